@@ -1,0 +1,43 @@
+"""Airfoil optimization in OpenMDAO with a surrogate that real RANS solves check and correct."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from omsurrogate.cfd.flow import Flow as Flow
+    from omsurrogate.cfd.su2 import SU2 as SU2
+    from omsurrogate.cfd.trim import trim as trim
+    from omsurrogate.components.ffd import FFDGeometry as FFDGeometry
+    from omsurrogate.components.measures import AirfoilMeasures as AirfoilMeasures
+    from omsurrogate.components.rans import RANSAero as RANSAero
+    from omsurrogate.components.surrogate import SurrogateAero as SurrogateAero
+    from omsurrogate.errors import OmsurrogateError as OmsurrogateError
+    from omsurrogate.errors import SolveError as SolveError
+    from omsurrogate.geometry.airfoil import Airfoil as Airfoil
+    from omsurrogate.optimization.driver import VerifiedDriver as VerifiedDriver
+    from omsurrogate.surrogate.files import load_model as load_model
+
+# Each name is imported on first use, so that importing the package does not load torch.
+_HOMES = {
+    "Airfoil": "geometry.airfoil",
+    "AirfoilMeasures": "components.measures",
+    "FFDGeometry": "components.ffd",
+    "Flow": "cfd.flow",
+    "OmsurrogateError": "errors",
+    "RANSAero": "components.rans",
+    "SU2": "cfd.su2",
+    "SolveError": "errors",
+    "SurrogateAero": "components.surrogate",
+    "VerifiedDriver": "optimization.driver",
+    "load_model": "surrogate.files",
+    "trim": "cfd.trim",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,6 @@
+"""The array type of the public interfaces."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]

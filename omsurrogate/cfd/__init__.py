@@ -1,0 +1,1 @@
+"""Flow conditions, meshes and flow solvers. Knows nothing of learning or OpenMDAO."""

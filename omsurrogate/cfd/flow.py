@@ -1,0 +1,103 @@
+"""What every flow solver takes and gives."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from omsurrogate.arrays import Array
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.stations import cosine_stations, surface_order
+
+COUNT = 1e-4
+"""One drag count."""
+
+Coefficient = Literal["cl", "cd", "cm"]
+COEFFICIENTS: tuple[Coefficient, ...] = ("cl", "cd", "cm")
+Physics = Literal["euler", "rans"]
+
+CP_STATIONS = cosine_stations(64)
+CP_X = surface_order(CP_STATIONS, 0.0, CP_STATIONS)
+"""Where Cp is given, as x/c: from the trailing edge over the upper surface, then the lower."""
+
+
+@dataclass(frozen=True)
+class Flow:
+    """A flow condition.
+
+    ``alpha`` is in degrees from the x axis of the airfoil's points; ``reynolds`` is on the chord.
+    """
+
+    mach: float
+    alpha: float
+    reynolds: float
+
+    def __post_init__(self) -> None:
+        if not 0.05 <= self.mach < 1:
+            raise InputError(f"Mach {self.mach:g} is out of range. Give a value from 0.05 to 1.")
+        if not math.isfinite(self.alpha) or abs(self.alpha) > 90:
+            raise InputError(f"Alpha {self.alpha:g} is out of range. Give -90 to 90 degrees.")
+        if not 1e5 <= self.reynolds <= 1e9:
+            raise InputError(
+                f"Reynolds number {self.reynolds:g} is out of range. "
+                "Give the full number, from 1e5 to 1e9, such as 6.5e6."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A converged flow.
+
+    Attributes
+    ----------
+    cm
+        About the quarter chord, nose-up positive.
+    cp
+        At `CP_X`.
+    separation
+        The share of the chord under reversed flow, both surfaces added. Zero for Euler.
+    state
+        The solver's own field, for warm starts and adjoints.
+    """
+
+    airfoil: Airfoil
+    flow: Flow
+    cl: float
+    cd: float
+    cm: float
+    cp: Array = field(repr=False)
+    separation: float
+    iterations: int
+    cpu_seconds: float
+    state: Array = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient:
+    """The derivatives of one coefficient: per point of the airfoil, and alpha's per degree."""
+
+    coords: Array = field(repr=False)
+    mach: float
+    alpha: float
+    reynolds: float
+    cpu_seconds: float
+
+
+class Solver(Protocol):
+    """A flow solver. Its methods raise `SolveError` unless they converge, and are thread-safe."""
+
+    @property
+    def physics(self) -> Physics:
+        """The equations that it solves."""
+
+    @property
+    def recipe(self) -> str:
+        """Names the mesh and the discretization: equal recipes give equal results."""
+
+    def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
+        """Solve the flow, beginning from an earlier solution of this solver if one is given."""
+
+    def gradient(self, solution: Solution, of: Coefficient) -> Gradient:
+        """Solve the adjoint of one coefficient."""

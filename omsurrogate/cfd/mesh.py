@@ -1,0 +1,233 @@
+"""A structured O-grid that is a smooth function of the airfoil's points.
+
+A Karman-Trefftz map turns the section into a near-circle. There the grid lines are rays, bent to
+leave the wall at a right angle. Mapped back, each line gets its nodes at set distances from the
+wall. A blunt edge is closed before the map and opened after it, and a fan of extra lines fills the
+wake behind its base, so the mesh of a very thin base tends to that of the sharp edge.
+
+The constants here are part of the recipe: changing one changes results and needs a new version.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from omsurrogate.arrays import Array
+from omsurrogate.errors import SolveError
+from omsurrogate.geometry.section import Section
+from omsurrogate.geometry.stations import cosine_stations, surface_order
+
+Level = Literal["coarse", "standard", "fine"]
+REFINEMENT: dict[Level, float] = {"coarse": 2 / 3, "standard": 1.0, "fine": 1.5}
+
+FAR_FIELD = 500.0  # chords
+SHARP_GAP = 2e-5  # a thinner trailing edge is meshed as sharp
+BASE_CELLS = 6
+WALL_Y_PLUS = 0.8
+EULER_WALL_SPACING = 2.5e-4
+NOSE_STEP = 0.6
+NORMAL_REACH = 0.05  # how far lines stay normal to the wall, in radii of the near-circle
+WAKE_REACH = 0.3
+FAN_SLOPE = 0.4  # puts the lines from the corners of a base near 45 degrees
+NEWTON_STEPS = 7
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Cell counts of the standard level, and how the cells are spread."""
+
+    upper: int
+    lower: int
+    layers: int
+    tail_step: float
+    layer_density: tuple[float, ...]  # relative, at 1e-5, 1e-4, ... 100 chords from the wall
+
+
+# Transonic drag is most sensitive to the upper surface, and to the layers 0.05 to 2 chords out.
+_RANS = _Layout(144, 96, 72, 1.6, (12, 11, 8, 12, 18, 15, 4, 2.5))
+_EULER = _Layout(108, 72, 42, 2.8, (7, 7, 7, 11, 16, 13, 4, 2.5))
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """An O-grid around the section at unit chord, in the frame of the chord.
+
+    Attributes
+    ----------
+    nodes
+        x + iy, as (layer, line). Layer 0 is the wall. Lines start at the upper trailing edge, pass
+        the nose and end with those of a blunt base; the last one neighbours the first.
+    upper, lower
+        The lines of each surface, from nose to tail.
+    pitch
+        Add this to alpha, in degrees, to get the angle of attack of the chord.
+    """
+
+    nodes: Tensor
+    upper: list[int]
+    lower: list[int]
+    pitch: Tensor
+
+    @property
+    def points(self) -> Array:
+        """The nodes as (layer, line, xy)."""
+        return torch.view_as_real(self.nodes.detach()).numpy()
+
+
+def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
+    """Mesh a section for RANS at ``reynolds``, or for Euler if that is None.
+
+    Inviscid flow behind a base has no unique solution, so the Euler mesh closes a blunt edge.
+    Raises `SolveError` if any cell is folded.
+    """
+    layout = _EULER if reynolds is None else _RANS
+    refinement = REFINEMENT[level]
+    wall, side, nose = _wall(section, layout, refinement)
+    opening = (wall[0] - wall[-1]) / 2 * side**3
+    mapping = _KarmanTrefftz(section)
+    feet = mapping.to_log_circle(wall - opening, nose)
+    lean = _lean(feet)
+
+    lines = torch.arange(len(wall))
+    if reynolds is None or section.te_gap < SHARP_GAP:
+        lines, opening = lines[:-1], torch.zeros_like(opening[:-1])
+        share, fan = torch.zeros(len(lines)), 1.0
+    else:
+        cells = round(BASE_CELLS * refinement)
+        across = torch.linspace(-1, 1, cells + 1, dtype=torch.float64)[1:-1]
+        share = torch.cat([1 - feet.imag / np.pi, across])
+        opening = torch.cat([opening, opening[0] * across])
+        lines = torch.cat([lines, torch.zeros(cells - 1, dtype=torch.long)])
+        fan = np.pi * cells / (2 * (len(wall) - 1))
+
+    rays = _Rays(mapping, feet[lines], lean[lines], share, fan)
+    closed = (wall - (wall[0] - wall[-1]) / 2 * side**3)[lines]
+    heights = _heights(layout, refinement, reynolds)
+    nodes = torch.cat([closed[None], rays.at_distance(closed, heights)]) + opening
+    _check_cells(nodes.detach())
+    lower = [index % len(lines) for index in range(nose, len(wall))]
+    return Mesh(nodes, list(range(nose, -1, -1)), lower, section.pitch)
+
+
+def _wall(section: Section, layout: _Layout, refinement: float) -> tuple[Tensor, Tensor, int]:
+    """Wall nodes, their x/c signed by surface, and the index of the nose."""
+    # Both surfaces get the same spacing at each end: a mismatch at the tail changes the lift.
+    ratio = layout.lower / layout.upper
+    upper = cosine_stations(round(layout.upper * refinement), NOSE_STEP, layout.tail_step)
+    lower = cosine_stations(
+        round(layout.lower * refinement), NOSE_STEP * ratio, layout.tail_step * ratio
+    )
+    above, below = section.sample(np.concatenate([upper, lower]))
+    wall = torch.cat([above[: len(upper)].flip(0), above.new_zeros(1), below[len(upper) :]])
+    return wall, torch.tensor(surface_order(upper, 0.0, -lower)), len(upper)
+
+
+def _heights(layout: _Layout, refinement: float, reynolds: float | None) -> Tensor:
+    """The distance of each layer from the wall. All levels sample the same curve."""
+    if reynolds is None:
+        first = EULER_WALL_SPACING
+    else:
+        flat_plate_friction = 0.026 * reynolds ** (-1 / 7)
+        first = WALL_Y_PLUS / (reynolds * np.sqrt(flat_plate_friction / 2))
+    distance = np.concatenate([[0], np.geomspace(first / 1000, FAR_FIELD, 6000)])
+    decade = np.log10(np.maximum(distance, 1e-30))
+    density = np.interp(decade, np.arange(-5, 3), layout.layer_density)
+    rate = density / (distance + first / (10 ** (1 / layout.layer_density[0]) - 1))
+    count = np.concatenate([[0], np.cumsum((rate[1:] + rate[:-1]) / 2 * np.diff(distance))])
+    layers = np.linspace(0, count[-1], round(layout.layers * refinement) + 1)[1:]
+    return torch.tensor(np.interp(layers, count, distance))[:, None]
+
+
+class _KarmanTrefftz:
+    """The map between the closed section and a near-circle, held as its complex logarithm."""
+
+    def __init__(self, section: Section) -> None:
+        nose, tail = 0.004, 0.98
+        upper, lower = section.sample([nose, tail])
+        self._focus = (upper[0] - lower[0]).imag ** 2 / (16 * nose)  # half the nose radius
+        closing = 0.5j * section.te_gap * tail**3
+        wedge = ((1 - lower[1] - closing) / (1 - upper[1] + closing)).angle()
+        self._power = 2 - wedge / np.pi
+
+    def to_log_circle(self, wall: Tensor, nose: int) -> Tensor:
+        """Log radius + i angle of each wall node; the angle runs from 0 to 2 pi."""
+        ratio = _continuous_log((wall[1:-1] - 1) / (wall[1:-1] - self._focus))
+        ratio = ratio - 2j * np.pi * torch.round(ratio[nose - 1].imag.detach() / (2 * np.pi))
+        root = torch.exp(ratio / self._power)
+        inner = _continuous_log((1 + root) / (1 - root))
+        return torch.cat([inner.new_zeros(1), inner, inner.new_full((1,), 2j * np.pi)])
+
+    def from_log_circle(self, log_w: Tensor) -> Tensor:
+        ratio = torch.exp(self._power * torch.tanh(log_w / 2).log())
+        return (1 - self._focus * ratio) / (1 - ratio)
+
+
+def _continuous_log(values: Tensor) -> Tensor:
+    angle = values.angle().detach().numpy()
+    return values.log() + 1j * torch.tensor(np.unwrap(angle) - angle)
+
+
+def _lean(feet: Tensor) -> Tensor:
+    """The tangent of the angle between the near-circle's normal and its radius."""
+    step = feet[2:] - feet[:-2]
+    lean = step.real / step.imag
+    tail = (lean[:1] + lean[-1:]) / 2
+    return torch.cat([tail, lean, tail])
+
+
+@dataclass(frozen=True, eq=False)
+class _Rays:
+    """The lines that leave the wall. Each turns by its ``share`` of ``fan``, to open the wake."""
+
+    mapping: _KarmanTrefftz
+    feet: Tensor
+    lean: Tensor
+    share: Tensor
+    fan: float
+
+    def at_distance(self, wall: Tensor, heights: Tensor) -> Tensor:
+        """The points of each line at ``heights`` from its wall node, by Newton's method."""
+        step = 1e-5
+        # Distance goes as a power, 1 or 2, of the height above the circle: linear in logarithms.
+        lift = (4 * heights).log().clamp(min=-9).expand(-1, len(wall))
+        for iteration in range(NEWTON_STEPS):
+            last = iteration == NEWTON_STEPS - 1
+            with torch.set_grad_enabled(torch.is_grad_enabled() and last):
+                reached = (self._at(lift) - wall).abs().log()
+                with torch.no_grad():
+                    slope = ((self._at(lift + step) - wall).abs().log() - reached) / step
+                lift = lift - (reached - heights.log()) / slope.clamp(min=0.5)
+        return self._at(lift)
+
+    def _at(self, log_height: Tensor) -> Tensor:
+        t = torch.log1p(log_height.exp())
+        from_tail = np.pi - (np.pi - self.feet.imag).abs()
+        fade = NORMAL_REACH * torch.expm1(-t / NORMAL_REACH)
+        # Lines near the tail go on along its bisector for longer, as the wake does.
+        longer = WAKE_REACH * torch.expm1(-t / WAKE_REACH) - fade
+        normal = self.lean * fade + self.lean[0] * torch.cos(from_tail / 2) ** 8 * longer
+        opened = -self.fan * torch.expm1(-FAN_SLOPE * t**2 / ((t + from_tail) * self.fan))
+        return self.mapping.from_log_circle(self.feet + t + 1j * (normal + self.share * opened))
+
+
+def _check_cells(nodes: Tensor) -> None:
+    """Every cell must turn the same way at each corner, save where it touches a sharp tail."""
+    beside = nodes.roll(-1, 1)
+    corners = torch.stack([nodes[:-1], nodes[1:], beside[1:], beside[:-1]])
+    edges = corners.roll(-1, 0) - corners
+    convex = (edges.roll(1, 0).conj() * edges).imag > 0
+    # The two cells at a cusp each span half a turn about it, or slightly more.
+    convex[0, 0, 0] = convex[3, 0, -1] = True
+    folded = ~convex.all(0)
+    if folded.any():
+        line = int(folded.any(0).nonzero()[0])
+        raise SolveError(
+            "mesh",
+            f"{int(folded.sum())} cells are folded, the first above x/c = "
+            f"{nodes[0, line].real:.3f}. Look for a kink or a deep hollow in the surface there.",
+        )

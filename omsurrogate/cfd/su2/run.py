@@ -1,0 +1,94 @@
+"""Run SU2 on one prepared case until one of several settings converges it."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.process import Finished, run_program
+from omsurrogate.cfd.su2 import formats
+from omsurrogate.cfd.su2.install import find_program
+from omsurrogate.cfd.su2.recipe import Settings
+from omsurrogate.errors import SolveError
+
+History = dict[str, Array]
+_Output = TypeVar("_Output")
+
+# One core a solve. Without the last two, Open MPI probes for network hardware at every start.
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self",
+}
+_ADVICE = "The flow may be unsteady here (buffet or stall). Try a lower lift or Mach number."
+
+
+class Run:
+    """The attempts at one solve, in one folder, under one time limit."""
+
+    def __init__(self, program: str, folder: Path, timeout: float) -> None:
+        self.folder = folder
+        self.log = ""
+        self.cpu_seconds = 0.0
+        self.iterations = 0
+        self._program = find_program(program)
+        self._timeout = timeout
+        self._deadline = time.monotonic() + timeout
+
+    def attempt(self, settings: Settings, converged: Callable[[History], bool]) -> History:
+        """Run SU2 once. Raises `SolveError` unless its history passes ``converged``."""
+        formats.write_config(self.folder, settings)
+        finished = run_program(
+            [str(self._program), formats.CONFIG],
+            self.folder,
+            {**os.environ, **_ENVIRONMENT},
+            max(self._deadline - time.monotonic(), 0),
+        )
+        self.log += finished.log
+        self.cpu_seconds += finished.cpu_seconds
+        self._check_exit(finished)
+        history = self.read(formats.read_history)
+        self.iterations += len(history["Inner_Iter"])
+        if not all(np.isfinite(column).all() for column in history.values()):
+            raise self.failure("diverged", f"SU2 wrote NaN. {_ADVICE}")
+        if not converged(history):
+            raise self.failure("stalled", f"no convergence in {self.iterations} steps. {_ADVICE}")
+        return history
+
+    def read(self, reader: Callable[[Path], _Output]) -> _Output:
+        """Read one of SU2's output files, which a crash or a full disk may have cut short."""
+        try:
+            return reader(self.folder)
+        except (OSError, ValueError, KeyError) as error:
+            detail = (
+                f"SU2's output cannot be read ({error}). Check for space in {self.folder.parent}."
+            )
+            raise self.failure("crashed", detail) from error
+
+    def failure(self, reason: str, detail: str) -> SolveError:
+        return SolveError(reason, detail, self.log, self.cpu_seconds)
+
+    def _check_exit(self, finished: Finished) -> None:
+        if finished.timed_out:
+            raise self.failure("timeout", f"SU2 passed its time limit of {self._timeout:g} s.")
+        # SU2 catches SIGTERM, writes what it has and exits as if all were well.
+        if finished.exit_code < 0 or "Interrupt signal" in finished.log:
+            raise self.failure("killed", "SU2 was ended by a signal. Run the case again.")
+        if "SU2 has diverged" in finished.log:
+            raise self.failure("diverged", f"SU2's residual grew without bound. {_ADVICE}")
+        if finished.exit_code != 0:
+            said = re.search(r"Error in .*\n-+\n((?s:.+?))\n-+ Error Exit", finished.log)
+            words = " ".join((said[1] if said else finished.log[-200:]).split())
+            raise self.failure(
+                "crashed",
+                f"{self._program} exited with code {finished.exit_code}: {words} "
+                "Check that it is a working SU2 8.",
+            )

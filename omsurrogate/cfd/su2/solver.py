@@ -1,0 +1,166 @@
+"""The SU2 solver: flows and discrete adjoints on omsurrogate's own mesh."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import torch
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution
+from omsurrogate.cfd.mesh import Level, Mesh, build_mesh
+from omsurrogate.cfd.su2 import formats, recipe
+from omsurrogate.cfd.su2.install import ADJOINT_PROGRAM, FLOW_PROGRAM
+from omsurrogate.cfd.su2.run import History, Run
+from omsurrogate.cfd.wall import separated_share, wall_cp
+from omsurrogate.errors import InputError, SolveError
+from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.section import Section
+
+_WORTH_RETRYING = ("diverged", "stalled")
+
+
+@dataclass(frozen=True)
+class SU2:
+    """SU2, run as a program on one core.
+
+    Parameters
+    ----------
+    physics
+        ``"rans"`` (Spalart-Allmaras, fully turbulent) or ``"euler"``.
+    mesh
+        ``"coarse"``, ``"standard"`` or ``"fine"``.
+    timeout
+        Seconds after which one solve counts as failed.
+    """
+
+    physics: Physics = "rans"
+    mesh: Level = "standard"
+    timeout: float = 1800.0
+
+    def __post_init__(self) -> None:
+        for value, choices in ((self.physics, get_args(Physics)), (self.mesh, get_args(Level))):
+            if value not in choices:
+                raise InputError(f"SU2 has no {value!r}. Choose from {', '.join(choices)}.")
+
+    @property
+    def recipe(self) -> str:
+        return f"su2-{self.physics}-{self.mesh}-v{recipe.VERSION}"
+
+    def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
+        """Solve the flow. A ``start`` from a different mesh or physics is not used."""
+        mesh = self._mesh(airfoil.section, flow.reynolds)
+        shape = (*mesh.nodes.shape, 5 if self.physics == "rans" else 4)
+        state = start.state if start and start.state.shape == shape else None
+        with self._prepare(FLOW_PROGRAM, mesh) as run:
+            history = self._converge(run, mesh, flow, state)
+            state = self._read_state(run, mesh)
+        return Solution(
+            airfoil,
+            flow,
+            cl=float(history["CL"][-1]),
+            cd=float(history["CD"][-1]),
+            cm=-float(history["CMz"][-1]),
+            cp=wall_cp(mesh, state, flow.mach),
+            separation=separated_share(mesh, state) if self.physics == "rans" else 0.0,
+            iterations=run.iterations,
+            cpu_seconds=run.cpu_seconds,
+            state=state,
+        )
+
+    def gradient(self, solution: Solution, of: Coefficient) -> Gradient:
+        """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""
+        flow, value = solution.flow, getattr(solution, of)
+        coords = torch.tensor(solution.airfoil.coords, requires_grad=True)
+        mesh = self._mesh(Section(coords), flow.reynolds)
+        with self._prepare(ADJOINT_PROGRAM, mesh) as run:
+            formats.write_start(run.folder, mesh.points, solution.state)
+            history = self._converge_adjoint(run, mesh, flow, of)
+            by_node = run.read(partial(formats.read_sensitivity, shape=mesh.nodes.shape))
+        sign = -1 if of == "cm" else 1
+        by_node = sign * by_node
+
+        # Turning the mesh about the moment centre is a change of alpha. Growing it is a change of
+        # Reynolds number, and of the lengths that the coefficient was divided by.
+        x, y = np.moveaxis(mesh.points - [0.25, 0], -1, 0)
+        by_alpha = np.radians(np.sum(by_node[..., 0] * y - by_node[..., 1] * x))
+        by_size = np.sum(by_node[..., 0] * x + by_node[..., 1] * y)
+        by_log_reynolds = by_size - (2 if of == "cm" else 1) * value
+        # SU2 raises Mach at constant density and viscosity, which raises the Reynolds number too.
+        by_mach = sign * history["Sens_Mach"][-1] - by_log_reynolds / flow.mach
+        step = 1e-3
+        respaced = self._mesh(solution.airfoil.section, flow.reynolds * (1 + step))
+        by_log_reynolds += np.sum(by_node * (respaced.points - mesh.points)) / step
+
+        (by_coords,) = torch.autograd.grad(
+            (torch.view_as_real(mesh.nodes) * torch.tensor(by_node)).sum() + by_alpha * mesh.pitch,
+            coords,
+        )
+        return Gradient(
+            coords=by_coords.numpy(),
+            mach=float(by_mach),
+            alpha=float(by_alpha),
+            reynolds=float(by_log_reynolds / flow.reynolds) if self.physics == "rans" else 0.0,
+            cpu_seconds=run.cpu_seconds,
+        )
+
+    def _mesh(self, section: Section, reynolds: float) -> Mesh:
+        return build_mesh(section, self.mesh, reynolds if self.physics == "rans" else None)
+
+    def _discretization(self, mesh: Mesh, flow: Flow) -> recipe.Settings:
+        on_chord = replace(flow, alpha=flow.alpha + mesh.pitch.item())
+        return recipe.discretization(self.physics, on_chord)
+
+    @contextmanager
+    def _prepare(self, program: str, mesh: Mesh) -> Iterator[Run]:
+        with tempfile.TemporaryDirectory(prefix="omsurrogate-") as folder:
+            run = Run(program, Path(folder), self.timeout)
+            formats.write_mesh(run.folder, mesh.points)
+            yield run
+
+    def _converge(self, run: Run, mesh: Mesh, flow: Flow, state: Array | None) -> History:
+        """Try each setting in turn. One that was only slow hands its flow to the next."""
+        for settings in recipe.flow_attempts(self.physics, flow, warm=state is not None):
+            if state is not None:
+                formats.write_start(run.folder, mesh.points, state)
+                settings["RESTART_SOL"] = "YES"
+            try:
+                return run.attempt(
+                    self._discretization(mesh, flow) | settings,
+                    partial(recipe.flow_converged, self.physics, flow),
+                )
+            except SolveError as error:
+                if error.reason not in _WORTH_RETRYING:
+                    raise
+                failure, state = error, None
+            if failure.reason == "stalled":
+                residual = run.read(formats.read_history)["rms[Rho]"][-1]
+                if residual < recipe.residual_limit(self.physics, flow) + 1.5:
+                    state = self._read_state(run, mesh)
+        raise failure
+
+    def _converge_adjoint(self, run: Run, mesh: Mesh, flow: Flow, of: Coefficient) -> History:
+        for settings in recipe.adjoint_attempts(of):
+            try:
+                return run.attempt(
+                    self._discretization(mesh, flow) | settings, recipe.adjoint_converged
+                )
+            except SolveError as error:
+                if error.reason not in _WORTH_RETRYING:
+                    raise
+                failure = error
+        raise failure
+
+    @staticmethod
+    def _read_state(run: Run, mesh: Mesh) -> Array:
+        state = run.read(partial(formats.read_state, shape=mesh.nodes.shape))
+        if not np.isfinite(state).all():
+            raise run.failure("diverged", "SU2 wrote NaN into the flow field.")
+        return state

@@ -1,0 +1,43 @@
+"""What a flow field says about the wall: pressure, and separation.
+
+A field holds density, two momenta and energy at each node, in units that make the free stream's
+density and speed of sound 1.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import CP_STATIONS
+from omsurrogate.cfd.mesh import Mesh
+from omsurrogate.geometry.stations import surface_order
+
+GAMMA = 1.4
+
+
+def wall_cp(mesh: Mesh, state: Array, mach: float) -> Array:
+    """The pressure coefficient at `CP_X`."""
+    density, momentum, energy = state[0, :, 0], state[0, :, 1:3], state[0, :, 3]
+    pressure = (GAMMA - 1) * (energy - (momentum**2).sum(axis=1) / (2 * density))
+    cp = (pressure - 1 / GAMMA) / (mach**2 / 2)
+    x = mesh.points[0, :, 0].clip(0)
+    upper, lower = (
+        np.interp(np.sqrt(CP_STATIONS), np.sqrt(x[side]), cp[side])
+        for side in (mesh.upper, mesh.lower)
+    )
+    return surface_order(upper, cp[mesh.upper[0]], lower)
+
+
+def separated_share(mesh: Mesh, state: Array) -> float:
+    """The share of the chord where the flow beside the wall runs forward.
+
+    The nose is left out: between it and the stagnation point, attached flow runs forward too.
+    """
+    share = 0.0
+    for side in (mesh.upper, mesh.lower):
+        wall = mesh.points[0, side]
+        steps = np.diff(wall, axis=0)
+        backward = (state[1, side[:-1], 1:3] * steps).sum(axis=1) < 0
+        share += steps[backward & (wall[:-1, 0] > 0.05), 0].sum()
+    return float(share)

@@ -1,0 +1,1 @@
+"""Thin OpenMDAO wrappers. Knows nothing of optimization strategy."""

@@ -1,0 +1,1 @@
+"""Sampling, campaigns and stored cases. Knows nothing of networks or OpenMDAO."""

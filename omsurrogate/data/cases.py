@@ -1,0 +1,64 @@
+"""A case: one shape in one flow, and what the solver made of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import Flow, Physics, Solver
+from omsurrogate.errors import SolveError
+from omsurrogate.geometry.airfoil import Airfoil
+
+Split = Literal["train", "validation", "test"]
+LOG_LINES = 40  # of a failure's log, from its end
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One row of a data set. A case with a ``failure`` has no coefficients."""
+
+    campaign: str
+    index: int
+    split: Split
+    physics: Physics
+    recipe: str
+    name: str
+    x: Array = field(repr=False)
+    y: Array = field(repr=False)
+    mach: float
+    alpha: float
+    reynolds: float
+    cpu_seconds: float = 0.0
+    cl: float | None = None
+    cd: float | None = None
+    cm: float | None = None
+    cp: Array | None = field(default=None, repr=False)
+    separation: float | None = None
+    failure: str | None = None
+    log: str | None = field(default=None, repr=False)
+
+    @property
+    def settled(self) -> bool:
+        """False if the machine, not the flow, ended the solve: such a case is run again."""
+        return self.failure not in ("killed", "crashed")
+
+
+def run_case(
+    solver: Solver, airfoil: Airfoil, flow: Flow, campaign: str, index: int, split: Split
+) -> Case:
+    """Solve one case. A failure is returned as a case too."""
+    outcome: dict[str, object]
+    try:
+        solution = solver.solve(airfoil, flow)
+        names = ("cpu_seconds", "cl", "cd", "cm", "cp", "separation")
+        outcome = {name: getattr(solution, name) for name in names}
+    except SolveError as error:
+        log = "\n".join([*error.log.splitlines()[-LOG_LINES:], error.detail])
+        outcome = {"cpu_seconds": error.cpu_seconds, "failure": error.reason, "log": log}
+    x, y = airfoil.coords.T
+    return Case(
+        *(campaign, index, split, solver.physics, solver.recipe, airfoil.name, x, y),
+        *(flow.mach, flow.alpha, flow.reynolds),
+        **outcome,  # type: ignore[arg-type]
+    )

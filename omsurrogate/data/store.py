@@ -1,0 +1,101 @@
+"""Cases on disk: a folder of Parquet files, each written once and never changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from omsurrogate.data.cases import Case
+from omsurrogate.errors import InputError
+from omsurrogate.storage import check_version, write_whole
+
+FORMAT_VERSION = 1
+CASES_PER_PART = 250
+_VERSION_KEY = b"omsurrogate.data_format"
+_LISTS = {"x": pa.float64(), "y": pa.float64(), "cp": pa.float32()}
+_SCHEMA = pa.schema(
+    [("campaign", pa.string()), ("index", pa.int64())]
+    + [(name, pa.string()) for name in ("split", "physics", "recipe", "name", "failure", "log")]
+    + [(name, pa.float64()) for name in ("mach", "alpha", "reynolds", "cl", "cd", "cm")]
+    + [(name, pa.float64()) for name in ("separation", "cpu_seconds")]
+    + [(name, pa.list_(item)) for name, item in _LISTS.items()],
+    metadata={_VERSION_KEY: str(FORMAT_VERSION)},
+)
+
+
+def read_cases(folder: Path) -> list[Case]:
+    """Every case in and below ``folder``, failures included, each once and in a fixed order."""
+    if not folder.is_dir():
+        raise InputError(f"There is no data folder {folder}. `omsurrogate generate` makes one.")
+    return _read_files(sorted(folder.rglob("*.parquet")))
+
+
+class CaseWriter:
+    """Adds cases to a folder, so that a kill at any moment loses none.
+
+    Each case gets a file of its own at once. `pack` then writes those to one part, and only after
+    that removes them; a case found in both places is read once.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def add(self, case: Case) -> None:
+        _write_file(self._folder / f"case-{case.index:06d}.parquet", [case])
+        if len(self._loose()) >= CASES_PER_PART:
+            self.pack()
+
+    def pack(self) -> None:
+        loose = self._loose()
+        if not loose:
+            return
+        numbers = [int(path.stem[5:]) for path in self._folder.glob("part-[0-9]*.parquet")]
+        part = self._folder / f"part-{max(numbers, default=0) + 1:04d}.parquet"
+        _write_file(part, _read_files(loose))
+        for path in loose:
+            path.unlink()
+
+    def _loose(self) -> list[Path]:
+        return sorted(self._folder.glob("case-[0-9]*.parquet"))
+
+
+def _write_file(path: Path, cases: list[Case]) -> None:
+    table = pa.Table.from_pylist([vars(case) for case in cases], schema=_SCHEMA)
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table,
+        sink,
+        compression="zstd",
+        use_dictionary=["x.list.element"],
+        use_byte_stream_split=["y.list.element", "cp.list.element"],
+    )
+    write_whole(path, sink.getvalue().to_pybytes())
+
+
+def _read_files(paths: Iterable[Path]) -> list[Case]:
+    cases: dict[tuple[str, int], Case] = {}
+    for path in paths:
+        for case in _read_file(path):
+            key = case.campaign, case.index
+            if key not in cases or not cases[key].settled:
+                cases[key] = case
+    return [cases[key] for key in sorted(cases)]
+
+
+def _read_file(path: Path) -> list[Case]:
+    try:
+        table = pq.ParquetFile(path).read()
+    except pa.ArrowException as error:
+        raise InputError(
+            f"{path} is damaged ({error}). Restore it, or remove it and `generate` its cases again."
+        ) from error
+    check_version(path, "data set", (table.schema.metadata or {}).get(_VERSION_KEY), FORMAT_VERSION)
+    return [
+        Case(**row | {name: np.array(row[name]) for name in _LISTS if row[name] is not None})
+        for row in table.to_pylist()
+    ]

@@ -1,0 +1,1 @@
+"""Airfoils, their files, their measures and their deformation. Knows nothing of flow."""

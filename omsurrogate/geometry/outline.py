@@ -1,0 +1,82 @@
+"""Put a loop of points into the standard order, and check that it can be an airfoil."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from omsurrogate.arrays import Array
+from omsurrogate.errors import InputError
+
+MIN_POINTS = 11
+MAX_POINTS = 3000
+SAME_POINT = 1e-9  # of the chord
+MAX_GAP = 0.25  # of the chord; an outline that is more open than this has lost a part
+BASE_REACH = 0.002  # of the chord: how far a base may stand ahead of the last point
+
+
+def tidy(points: Array) -> Array:
+    """Order a loop from the trailing edge over the upper surface, with no point on a blunt base."""
+    _check_array(points)
+    z = points[:, 0] + 1j * points[:, 1]
+    chord = np.ptp(z.real)
+    z = z[np.concatenate([[True], np.abs(np.diff(z)) > SAME_POINT * chord])]
+    if (z.conj() * np.roll(z, -1)).imag.sum() < 0:
+        z = z[::-1]
+    if max(z[0].real, z[-1].real) < z.real.max() - 0.05 * chord:
+        z = _start_at_tail(z, chord)
+    z = _without_base(z, chord)
+    return np.column_stack([z.real, z.imag])
+
+
+def check_points(coords: Array) -> None:
+    """Raise unless the points go forward to the nose and then back, without repeats."""
+    _check_array(coords)
+    z = coords[:, 0] + 1j * coords[:, 1]
+    from_tail = z - (z[0] + z[-1]) / 2
+    nose = int(np.abs(from_tail).argmax())
+    chord = abs(from_tail[nose])
+    repeated = np.flatnonzero(np.abs(np.diff(z)) <= SAME_POINT * chord)
+    if repeated.size:
+        raise InputError(f"Point {repeated[0] + 2} repeats the one before. Remove it.")
+    if abs(z[0] - z[-1]) > MAX_GAP * chord or min(nose, len(z) - 1 - nose) < 3:
+        raise InputError("The points describe one surface only. Give the upper and the lower one.")
+    if from_tail[nose].real >= 0:
+        raise InputError("The points must start at the trailing edge, with the nose toward -x.")
+    # Points beside the nose may be out of order along the chord: the true nose lies between them.
+    x = 1 - (from_tail / from_tail[nose]).real
+    forward = np.where(np.arange(len(z) - 1) < nose, -1, 1) * np.diff(x)
+    turned = np.flatnonzero((forward <= 0) & (x[1:] > 1e-3))
+    if turned.size:
+        x_bad, y_bad = coords[turned[0] + 1]
+        raise InputError(
+            f"The surface turns back on itself at ({x_bad:g}, {y_bad:g}). "
+            "Check that point, and that there is only one element."
+        )
+
+
+def _check_array(points: Array) -> None:
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise InputError(f"Points must be an array of shape (n, 2), not {points.shape}.")
+    if not MIN_POINTS <= len(points) <= MAX_POINTS:
+        raise InputError(f"There are {len(points)} points. Give {MIN_POINTS} to {MAX_POINTS}.")
+    bad = np.flatnonzero(~np.isfinite(points).all(axis=1))
+    if bad.size:
+        raise InputError(f"Point {bad[0] + 1} is not a finite number. Correct or remove it.")
+
+
+def _start_at_tail(z: np.ndarray, chord: float) -> np.ndarray:
+    """Cut an anticlockwise loop at its rearmost point. `_without_base` then trims a blunt edge."""
+    if abs(z[0] - z[-1]) <= SAME_POINT * chord:
+        z = z[:-1]
+    z = np.roll(z, -int(z.real.argmax()))
+    return np.append(z, z[0])
+
+
+def _without_base(z: np.ndarray, chord: float) -> np.ndarray:
+    """Drop points that close a blunt edge: steps at either end that run across the chord."""
+    tail = (z[0] + z[-1]) / 2
+    along = (z - tail) / (tail - z[np.abs(z - tail).argmax()])
+    steps = np.diff(along)
+    across = (steps.imag > 3 * np.abs(steps.real)) & (along.real[1:] > -BASE_REACH)
+    first, last = int(across.argmin()), int(across[::-1].argmin())
+    return z[first : len(z) - last]

@@ -1,0 +1,1 @@
+"""The verified driver and the ready-made drag problem. Knows nothing of the terminal."""

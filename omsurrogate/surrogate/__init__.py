@@ -1,0 +1,1 @@
+"""The network, its training and its files. Knows nothing of OpenMDAO."""
