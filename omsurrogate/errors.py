@@ -11,6 +11,10 @@ class InputError(OmsurrogateError, ValueError):
     """A file, a shape or a setting that cannot be used as given."""
 
 
+class OutsideDomainError(InputError):
+    """A case unlike those that the model was trained on."""
+
+
 class SolverMissingError(OmsurrogateError):
     """A flow solver is not installed, or could not be."""
 

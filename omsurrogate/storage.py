@@ -1,10 +1,14 @@
-"""Write files so that they are whole or absent, and refuse formats from a later release."""
+"""What all stored things share: whole writes, one writer a folder, and format versions."""
 
 from __future__ import annotations
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from omsurrogate.errors import InputError
 
@@ -20,6 +24,18 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    """Make ``folder`` and keep other runs out of it. The lock dies with this process."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is writing to {folder}. Wait for it, or stop it.") from None
+    with lock:
+        yield
 
 
 def check_version(path: Path, kind: str, found: str | bytes | None, known: int) -> None:

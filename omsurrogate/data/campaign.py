@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from omsurrogate.cfd.flow import Solver
 from omsurrogate.data.cases import Case, Split, run_case
@@ -17,6 +16,7 @@ from omsurrogate.data.sampling import Space, draw
 from omsurrogate.data.store import CaseWriter, read_cases
 from omsurrogate.data.workers import run_unordered
 from omsurrogate.errors import InputError
+from omsurrogate.storage import sole_use
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,7 @@ def generate(campaigns: Sequence[Campaign], folder: Path, workers: int) -> Itera
 @contextmanager
 def _sole_writer(folder: Path) -> Iterator[CaseWriter]:
     writer = CaseWriter(folder)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another run is writing to {folder}. Wait for it, or stop it.") from None
-    with lock:
+    with sole_use(folder):
         try:
             yield writer
         finally:

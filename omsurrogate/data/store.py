@@ -43,7 +43,6 @@ class CaseWriter:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
 
     def add(self, case: Case) -> None:
         _write_file(self._folder / f"case-{case.index:06d}.parquet", [case])

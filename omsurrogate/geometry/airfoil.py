@@ -19,7 +19,7 @@ from omsurrogate.geometry.section import Section
 from omsurrogate.geometry.stations import cosine_stations
 
 BUILT_IN = Path(__file__).parent / "airfoils"
-_CHECK_STATIONS = cosine_stations(60)[:-1]
+_CHECK_STATIONS = cosine_stations(300)[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +87,6 @@ class Airfoil:
     def section(self) -> Section:
         """The smooth curve through the points."""
         return Section.of(self.coords)
-
-    def resampled(self, per_surface: int) -> Airfoil:
-        """The same curve in the same place, through cosine-spaced points."""
-        points = self.section.to_given_frame(self.section.outline(cosine_stations(per_surface)))
-        coords = np.column_stack([points.real, points.imag])
-        coords[[0, -1]] = self.coords[[0, -1]]
-        return Airfoil(coords, self.name)
 
 
 def built_in_names() -> list[str]:

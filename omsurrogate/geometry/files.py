@@ -73,7 +73,7 @@ def _numeric_rows(lines: list[str]) -> tuple[str, list[_Row]]:
                 raise InputError(f"Line {number} holds NaN or infinity. Correct or remove it.")
             if len(rows) > 2 and not skipping and re.match(r"[-+.\d]*\d", fields[0]):
                 suspect = suspect or number
-            skipping = bool(rows and _OTHER_CURVE.match(line))
+            skipping |= bool(rows and _OTHER_CURVE.match(line))
             title = title or ("" if rows else " ".join(line.strip("#,; \t").split()))
     else:
         return title, rows

@@ -55,6 +55,6 @@ def _camber_line(digits: list[int], x: Array) -> tuple[Array, Array]:
         ahead = np.minimum(x - end, 0)
         return factor * (ahead**3 + end**3 * (1 - x)), factor * (3 * ahead**2 - end**3)
     raise InputError(
-        f"NACA camber line {''.join(map(str, digits))} is not one of the standard, unreflexed ones. "
+        f"NACA camber line {''.join(map(str, digits))} is not a standard, unreflexed one. "
         "Give the section as a coordinate file."
     )

@@ -33,13 +33,12 @@ class Section:
 
     def __init__(self, coords: Tensor) -> None:
         points = torch.complex(coords[:, 0], coords[:, 1])
-        self._tail = (points[0] + points[-1]) / 2
-        points = points - self._tail
+        points = points - (points[0] + points[-1]) / 2
         self._knots = _parameterize(points)
         self._cubics = _interpolate(self._knots, points)
         self._nose = self._find_nose(int(points.abs().argmax()))
 
-        self._chord_line = chord = -self._evaluate(self._nose)[0][0]
+        chord = -self._evaluate(self._nose)[0][0]
         self.chord = chord.abs()
         self.pitch = -torch.rad2deg(chord.angle())
         self._cubics = self._cubics / chord + torch.tensor([0.0, 0.0, 0.0, 1.0])
@@ -77,15 +76,6 @@ class Section:
         upper, lower = self._evaluate(t)[0]
         return upper, lower
 
-    def outline(self, stations: ArrayLike) -> Tensor:
-        """The points of `sample` and the leading edge, as one loop."""
-        upper, lower = self.sample(stations)
-        return torch.cat([upper.flip(0), upper.new_zeros(1), lower])
-
-    def to_given_frame(self, points: Tensor) -> Tensor:
-        """Move points from the frame of the chord to that of ``coords``."""
-        return (points - 1) * self._chord_line + self._tail
-
     def _evaluate(self, t: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The curve and its first two derivatives at the parameters ``t``."""
         piece = torch.bucketize(t.detach(), self._knots[1:-1].detach())
@@ -122,7 +112,7 @@ def _parameterize(points: Tensor) -> Tensor:
     points of a NACA 0012 the curve is 3 to 20 times closer than with plain polygon length.
     """
     reach = points.abs()
-    weights = torch.softmax(reach / (NOSE_FOCUS * reach.max().detach()), dim=0)
+    weights = torch.softmax(reach / (NOSE_FOCUS * reach.max()), dim=0)
     around = points / (weights * points).sum() - (1 - NOSE_FOCUS)
     start, end = around[:-1], around[1:]
     steps = (start.sqrt() * (1 - (end / start).sqrt())).abs()

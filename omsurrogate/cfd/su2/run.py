@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +29,7 @@ _ENVIRONMENT = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self",
 }
+_KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _ADVICE = "The flow may be unsteady here (buffet or stall). Try a lower lift or Mach number."
 
 
@@ -80,7 +82,7 @@ class Run:
         if finished.timed_out:
             raise self.failure("timeout", f"SU2 passed its time limit of {self._timeout:g} s.")
         # SU2 catches SIGTERM, writes what it has and exits as if all were well.
-        if finished.exit_code < 0 or "Interrupt signal" in finished.log:
+        if -finished.exit_code in _KILLS or "Interrupt signal" in finished.log:
             raise self.failure("killed", "SU2 was ended by a signal. Run the case again.")
         if "SU2 has diverged" in finished.log:
             raise self.failure("diverged", f"SU2's residual grew without bound. {_ADVICE}")

@@ -18,6 +18,7 @@ from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution
 from omsurrogate.cfd.mesh import Level, Mesh, build_mesh
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.install import ADJOINT_PROGRAM, FLOW_PROGRAM
+from omsurrogate.cfd.su2.recipe import Settings
 from omsurrogate.cfd.su2.run import History, Run
 from omsurrogate.cfd.wall import separated_share, wall_cp
 from omsurrogate.errors import InputError, SolveError
@@ -114,7 +115,7 @@ class SU2:
     def _mesh(self, section: Section, reynolds: float) -> Mesh:
         return build_mesh(section, self.mesh, reynolds if self.physics == "rans" else None)
 
-    def _discretization(self, mesh: Mesh, flow: Flow) -> recipe.Settings:
+    def _discretization(self, mesh: Mesh, flow: Flow) -> Settings:
         on_chord = replace(flow, alpha=flow.alpha + mesh.pitch.item())
         return recipe.discretization(self.physics, on_chord)
 

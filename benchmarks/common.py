@@ -1,0 +1,41 @@
+"""What the benchmarks share."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from omsurrogate.cfd.flow import COUNT, Solution
+from omsurrogate.cfd.ledger import available_cores
+from omsurrogate.cfd.su2.recipe import VERSION
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(available_cores()) as pool:
+        return list(pool.map(function, items))
+
+
+def coefficients(solution: Solution) -> dict[str, float]:
+    alpha = math.radians(solution.flow.alpha)
+    return {
+        "cl": solution.cl,
+        "cn": solution.cl * math.cos(alpha) + solution.cd * math.sin(alpha),
+        "counts": solution.cd / COUNT,
+        "cm": solution.cm,
+        "cpu_seconds": solution.cpu_seconds,
+    }
+
+
+def record(name: str, results: dict[str, object]) -> None:
+    """Print the results, and keep them in benchmarks/results with the recipe's version."""
+    rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
+    text = json.dumps({"recipe_version": VERSION} | rounded, indent=1)
+    (Path(__file__).parent / "results" / f"{name}.json").write_text(text + "\n")
+    print(text)

@@ -1,0 +1,52 @@
+"""The list of commands, and the one place where errors become messages."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+
+import typer
+
+from omsurrogate.cli import analyze, learn, optimize, setup
+from omsurrogate.errors import OmsurrogateError, SolveError
+
+app = typer.Typer(
+    help="Airfoil analysis and drag optimization with a surrogate that RANS checks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    analyze.info,
+    analyze.analyze,
+    optimize.optimize,
+    learn.generate,
+    learn.train,
+    learn.transfer,
+    learn.evaluate,
+    setup.install,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    # The arrays are small and solves run side by side, so extra threads only get in the way.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        app(prog_name="omsurrogate")
+    except (OmsurrogateError, OSError) as error:
+        sys.exit(f"Error: {error}{_keep_log(error)}")
+
+
+def _keep_log(error: Exception) -> str:
+    if not (isinstance(error, SolveError) and error.log):
+        return ""
+    try:
+        with tempfile.NamedTemporaryFile(
+            prefix="omsurrogate-", suffix=".log", delete=False
+        ) as file:
+            file.write(error.log.encode())
+    except OSError:
+        return ""
+    return f" The solver's log is in {file.name}."

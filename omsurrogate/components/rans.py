@@ -1,0 +1,68 @@
+"""A flow solver as an OpenMDAO component."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import openmdao.api as om
+
+from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.su2 import SU2
+from omsurrogate.components.derivatives import is_needed
+from omsurrogate.components.variables import AERO_INPUTS, AeroComponent
+from omsurrogate.errors import InputError, SolveError
+
+
+class RANSAero(AeroComponent):
+    """Solves the flow, with the variables of `SurrogateAero`.
+
+    Each solve starts from the nearest earlier one, and a failure raises `AnalysisError`. Partials
+    cost one adjoint solve for each of ``cl``, ``cd`` and ``cm`` that the totals depend on. ``cp``
+    has none.
+
+    Options
+    -------
+    solver : `SU2()` by default
+
+    Attributes
+    ----------
+    ledger
+        The solves so far, and their cost.
+    """
+
+    def initialize(self) -> None:
+        super().initialize()
+        self.options.declare("solver", default=SU2(), recordable=False, desc="The flow solver.")
+
+    def setup(self) -> None:
+        super().setup()
+        self.ledger = Ledger(self.options["solver"])
+
+    def setup_partials(self) -> None:
+        # Those of cp too: undeclared, they would pass for zero and its use would go unnoticed.
+        self.declare_partials("*", "*")
+
+    def compute(self, inputs: Any, outputs: Any) -> None:
+        try:
+            solution = self.ledger.solve(self.read_airfoil(inputs), self.read_flow(inputs))
+        except SolveError as error:
+            raise om.AnalysisError(f"{self.msginfo}: {error}") from error
+        for name in (*COEFFICIENTS, "cp"):
+            outputs[name] = getattr(solution, name)
+
+    def compute_partials(self, inputs: Any, partials: Any) -> None:
+        if is_needed(self, "cp"):
+            raise InputError(
+                f"{self.msginfo}: cp has no derivatives, so no objective or constraint may use it."
+            )
+        wanted = [name for name in COEFFICIENTS if is_needed(self, name) is not False]
+        try:
+            solution = self.ledger.solve(self.read_airfoil(inputs), self.read_flow(inputs))
+            gradients = self.ledger.gradients([(solution, name) for name in wanted])
+        except SolveError as error:
+            raise om.AnalysisError(f"{self.msginfo}: {error}") from error
+        for of, gradient in zip(wanted, gradients, strict=True):
+            for wrt in AERO_INPUTS:
+                partials[of, wrt] = np.ravel(getattr(gradient, wrt))

@@ -1,0 +1,68 @@
+"""The variables that the components share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import openmdao.api as om
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import CP_X, Flow
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
+
+FLOW_INPUTS = ("mach", "alpha", "reynolds")
+AERO_INPUTS = ("coords", *FLOW_INPUTS)
+
+
+class SurfaceComponent(om.ExplicitComponent):
+    """A component whose input ``coords`` holds an airfoil's points, in `Airfoil`'s order."""
+
+    def initialize(self) -> None:
+        self.options.declare(
+            "airfoil",
+            default=None,
+            types=Airfoil,
+            allow_none=True,
+            recordable=False,
+            desc="The value of coords. Needed only if nothing is connected to it.",
+        )
+        declare_units(self)
+
+    def setup(self) -> None:
+        airfoil = self.options["airfoil"]
+        size = {"val": airfoil.coords.copy()} if airfoil else {"shape_by_conn": True}
+        self.add_input("coords", units=self.options["units"], desc="Surface points", **size)
+
+    def read_airfoil(self, inputs: Mapping[str, Array]) -> Airfoil:
+        try:
+            return Airfoil(inputs["coords"])
+        except InputError as error:
+            raise om.AnalysisError(f"{self.msginfo}: {error}") from error
+
+
+class AeroComponent(SurfaceComponent):
+    """The inputs and outputs that the surrogate and the solvers have in common."""
+
+    def setup(self) -> None:
+        super().setup()
+        self.add_input("mach", 0.5, desc="Free-stream Mach number")
+        self.add_input("alpha", 0.0, units="deg", desc="Angle of attack, from the x axis of coords")
+        self.add_input("reynolds", 1e7, desc="Reynolds number on the chord")
+        self.add_output("cl", desc="Lift coefficient")
+        self.add_output("cd", desc="Drag coefficient")
+        self.add_output("cm", desc="Moment coefficient about the quarter chord, nose-up positive")
+        self.add_output("cp", np.zeros(len(CP_X)), desc="Pressure coefficient at CP_X")
+
+    def read_flow(self, inputs: Mapping[str, Array]) -> Flow:
+        try:
+            return Flow(*(inputs[name].item() for name in FLOW_INPUTS))
+        except InputError as error:
+            raise om.AnalysisError(f"{self.msginfo}: {error}") from error
+
+
+def declare_units(component: om.ExplicitComponent) -> None:
+    component.options.declare(
+        "units", default=None, types=str, allow_none=True, desc="Length unit of coords, if any."
+    )

@@ -1,0 +1,90 @@
+"""The user's problem as flat arrays. All use of OpenMDAO's driver internals is here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from openmdao.core.driver import Driver, RecordingDebugging
+
+from omsurrogate.arrays import Array
+from omsurrogate.errors import InputError
+
+
+class Design:
+    """Variables ``x`` and responses, in the driver's scaling. Response 0 is the objective.
+
+    Attributes
+    ----------
+    x_lower, x_upper, lower, upper
+        Bounds of the variables and of the constraints, infinite where there is none.
+    names
+        The name of each constraint's entry.
+    """
+
+    def __init__(self, driver: Driver) -> None:
+        if sum(meta["size"] for meta in driver._objs.values()) != 1 or not driver._designvars:
+            raise InputError("VerifiedDriver needs one scalar objective and some design variables.")
+        driver._check_for_invalid_desvar_values()
+        driver._total_jac = None
+        self._driver = driver
+        self.model = driver._problem().model
+        self.start = np.hstack([np.ravel(v) for v in driver.get_design_var_values().values()])
+        self.x_lower, self.x_upper = self._bounds("design_var", driver._designvars)
+        self.lower, self.upper = self._bounds("constraint", driver._cons)
+        (objective,) = driver._objs.values()
+        self.objective_scaler = float(_scaler(objective)[0])
+        self.names = [
+            name if meta["size"] == 1 else f"{name}[{index}]"
+            for name, meta in driver._cons.items()
+            for index in range(meta["size"])
+        ]
+
+    def evaluate(self, x: Array) -> Array:
+        """Run the model at ``x``, and give its responses."""
+        driver = self._driver
+        driver._vectors["design_var"].set_data(x, driver_scaling=True)
+        driver._set_design_vars(driver_scaling=True)
+        driver._run_solve_nonlinear()
+        values = driver.get_objective_values() | driver.get_constraint_values()
+        return np.hstack([np.ravel(value) for value in values.values()])
+
+    def jacobian(self) -> Array:
+        """The responses' derivatives where the model last ran."""
+        driver = self._driver
+        of, wrt = [*driver._objs, *driver._cons], list(driver._designvars)
+        return np.array(driver._compute_totals(of, wrt, return_format="array"))
+
+    def objective(self) -> float:
+        """The objective where the model last ran, in the user's own units."""
+        (value,) = self._driver.get_objective_values(driver_scaling=False).values()
+        return float(np.ravel(value)[0])
+
+    @contextmanager
+    def recorded(self) -> Iterator[None]:
+        """Count one iteration, and give the model's state at the end of it to the recorders."""
+        with RecordingDebugging(self._driver._get_name(), self._driver.iter_count, self._driver):
+            yield
+        self._driver.iter_count += 1
+
+    def _bounds(self, kind: str, variables: dict[str, Any]) -> tuple[Array, Array]:
+        scaled = self._driver.autoscaler.get_bounds_scaling(kind)
+        pairs = [np.empty((2, 0))]
+        for name, meta in variables.items():
+            bound = scaled[name]
+            equals = getattr(bound, "equals", None)
+            low, high = (bound.lower, bound.upper) if equals is None else (equals, equals)
+            pair = np.empty((2, meta["size"]))
+            pair[0] = -np.inf if low is None else low
+            pair[1] = np.inf if high is None else high
+            # A negative scaler turns a lower bound into an upper one.
+            flipped = _scaler(meta) < 0
+            pairs.append(np.where(flipped, np.where(np.isinf(pair), -pair, pair)[::-1], pair))
+        lower, upper = np.hstack(pairs)
+        return lower, upper
+
+
+def _scaler(meta: dict[str, Any]) -> Array:
+    return np.ravel(1.0 if meta["total_scaler"] is None else meta["total_scaler"])

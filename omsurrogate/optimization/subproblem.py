@@ -1,0 +1,113 @@
+"""Optimize the corrected model inside a trust region, with any OpenMDAO driver."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+import numpy as np
+import openmdao.api as om
+from openmdao.core.driver import Driver
+
+from omsurrogate.arrays import Array
+from omsurrogate.optimization.design import Design
+from omsurrogate.optimization.local_model import LocalModel
+from omsurrogate.optimization.verifier import Point
+
+SHORTFALL_PRICE = 30.0  # per unit of scaled excess that a step leaves in place
+
+
+def best_step(
+    optimizer: Driver,
+    design: Design,
+    local: LocalModel,
+    centre: Point,
+    radius: float,
+    shortest: bool = False,
+) -> Array:
+    """The best design within ``radius`` of ``centre``; with ``shortest``, the nearest feasible one.
+
+    Where the constraints cannot be met within the radius, the step removes as much of the centre's
+    excess as it can.
+    """
+    component = _Step(design, local, centre, radius, shortest)
+    problem = om.Problem(reports=False)
+    problem.model.add_subsystem("step", component, promotes=["*"])
+    problem.driver = optimizer
+    problem.setup()
+    with warnings.catch_warnings():
+        # The trust region's slope is zero at its centre, which drivers take for a modelling error.
+        warnings.simplefilter("ignore", om.DerivativesWarning)
+        problem.run_driver()
+    step = component.to_x @ problem.get_val("step")
+    step *= radius / max(local.length(step), radius)
+    return np.asarray((centre.x + step).clip(design.x_lower, design.x_upper))
+
+
+class _Step(om.ExplicitComponent):
+    """The user's problem in well-scaled variables, in which the trust region has radius 1.
+
+    ``shortfall`` is the share of the centre's excess that is left. A zero step with a shortfall of
+    1 meets every constraint, so the optimizer always has a feasible start.
+    """
+
+    def __init__(
+        self, design: Design, local: LocalModel, centre: Point, radius: float, shortest: bool
+    ) -> None:
+        super().__init__()
+        self.to_x = local.to_x * radius
+        self._design, self._centre, self._shortest = design, centre, shortest
+        self._scales = local.scales * radius
+        self._excess = local.excess(centre.responses) / self._scales[1:]
+        self._price = SHORTFALL_PRICE * float(np.linalg.norm(self._excess))
+        reach = local.trusted @ local.to_x
+        self._reach = reach.T @ reach
+        # The variables' bounds become linear constraints on the step.
+        widths = np.linalg.norm(self.to_x, axis=1)
+        bounded = (widths > 0) & (np.isfinite(design.x_lower) | np.isfinite(design.x_upper))
+        self._travel = self.to_x[bounded] / widths[bounded, None]
+        travel = (np.array([design.x_lower, design.x_upper]) - centre.x)[:, bounded] / widths[
+            bounded
+        ]
+        limits = (np.array([local.lower, local.upper]) - centre.responses[1:]) / self._scales[1:]
+        lower, upper = np.hstack([limits, travel, [[-np.inf], [1]]])
+        # Each limit becomes "= 0" or "<= 0", as optimizers differ on two-sided and infinite bounds.
+        rows, fixed = np.eye(len(lower)), lower >= upper
+        below, above = ~fixed & np.isfinite(upper), ~fixed & np.isfinite(lower)
+        self._rows = np.vstack([rows[fixed], rows[below], -rows[above]])
+        self._bounds = np.hstack([lower[fixed], upper[below], -lower[above]])
+        self._equalities = int(fixed.sum())
+
+    def setup(self) -> None:
+        self.add_input("step", np.zeros(self.to_x.shape[1]))
+        self.add_input("shortfall", 1.0)
+        self.add_output("objective")
+        self.add_output("limits", shape=len(self._bounds))
+        self.declare_partials("*", "*")
+        self.add_design_var("step")
+        self.add_design_var("shortfall", lower=0, upper=1)
+        self.add_objective("objective")
+        equalities, inequalities = np.split(np.arange(len(self._bounds)), [self._equalities])
+        self.add_constraint("limits", indices=inequalities, upper=0)
+        if self._equalities:
+            self.add_constraint("limits", indices=equalities, equals=0, alias="equalities")
+
+    def compute(self, inputs: Any, outputs: Any) -> None:
+        step, shortfall = inputs["step"], inputs["shortfall"]
+        responses = self._design.evaluate(self._centre.x + self.to_x @ step)
+        change = (responses - self._centre.responses) / self._scales
+        goal = step @ step / 2 if self._shortest else change[0]
+        outputs["objective"] = goal + self._price * shortfall
+        limited = np.hstack(
+            [change[1:] - shortfall * self._excess, self._travel @ step, step @ self._reach @ step]
+        )
+        outputs["limits"] = self._rows @ limited - self._bounds
+
+    def compute_partials(self, inputs: Any, partials: Any) -> None:
+        step = inputs["step"]
+        slopes = self._design.jacobian() @ self.to_x / self._scales[:, None]
+        partials["objective", "step"] = step if self._shortest else slopes[0]
+        partials["objective", "shortfall"] = self._price
+        limited = np.vstack([slopes[1:], self._travel, 2 * self._reach @ step])
+        partials["limits", "step"] = self._rows @ limited
+        partials["limits", "shortfall"] = -self._rows[:, : len(self._excess)] @ self._excess

@@ -1,0 +1,72 @@
+"""The settings of training. The defaults made the shipped model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+Activation = Literal["gelu", "relu"]
+_Size = Annotated[int, Meta(ge=1, le=4096)]
+_Positive = Annotated[float, Meta(gt=0)]
+_Weight = Annotated[float, Meta(ge=0)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """The size of one network, and how it is fitted.
+
+    The loss adds the errors of Cl, Cd, Cm and the mean over Cp, each on its learned and
+    standardized scale and times its weight. An error counts as its square up to ``huber`` and
+    linearly past that, so that a few separated flows do not set the fit.
+    """
+
+    width: _Size
+    depth: _Size
+    steps: Annotated[int, Meta(ge=1)]
+    learning_rate: _Positive
+    weight_decay: _Weight
+    batch: _Size = 128
+    huber: _Positive = 0.02
+    cl_weight: _Weight = 1.0
+    cd_weight: _Weight = 1.0
+    cm_weight: _Weight = 0.5
+    cp_weight: _Weight = 3.0
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseRecipe(Fit):
+    """The network that is pre-trained, usually on Euler cases.
+
+    ``members`` networks are trained side by side and averaged. They see ``modes`` principal
+    components of the surface's slope. ``drag_offset`` is in counts.
+    """
+
+    width: _Size = 128
+    depth: _Size = 4
+    steps: Annotated[int, Meta(ge=1)] = 12000
+    learning_rate: _Positive = 4e-3
+    weight_decay: _Weight = 0.05
+    members: Annotated[int, Meta(ge=1, le=64)] = 4
+    modes: Annotated[int, Meta(ge=1, le=64)] = 32
+    activation: Activation = "gelu"
+    drag_offset: _Weight = 80.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdapterRecipe(Fit):
+    """The residual network that takes a frozen base to another solver.
+
+    With ``outputs_only`` it sees the base's outputs and nothing else. Otherwise it also sees the
+    flow and the main shape modes, and may shift the shape and alpha that the base is given, as a
+    boundary layer does.
+    """
+
+    width: _Size = 48
+    depth: _Size = 2
+    steps: Annotated[int, Meta(ge=1)] = 1500
+    learning_rate: _Positive = 4e-3
+    weight_decay: _Weight = 0.3
+    outputs_only: bool = False

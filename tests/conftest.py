@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["OPENMDAO_REPORTS"] = "0"
+
+import pytest
+from hypothesis import settings
+
+from omsurrogate import Airfoil
+
+settings.register_profile("quick", max_examples=10, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def rae():
+    return Airfoil.load("rae2822")
+
+
+@pytest.fixture
+def cli():
+    """Runs the command as a user would, and checks that it never ends in a traceback."""
+
+    def run(line, *more, fails=False):
+        command = [sys.executable, "-m", "omsurrogate", *line.split(), *more]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode != 0) == fails, done.stderr
+        return done.stderr if fails else done.stdout
+
+    return run

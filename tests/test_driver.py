@@ -1,0 +1,159 @@
+"""The driver's logic, against a solver that is a skewed copy of the surrogate."""
+
+import openmdao.api as om
+import pytest
+from fakes import SkewedSolver
+from openmdao.core.driver import Driver
+
+from omsurrogate import (
+    Airfoil,
+    AirfoilMeasures,
+    FFDGeometry,
+    RANSAero,
+    SolveError,
+    SurrogateAero,
+    VerifiedDriver,
+)
+from omsurrogate.errors import InputError
+from omsurrogate.optimization.driver import slsqp
+
+
+def drag_problem(driver, aero=None, cl=0.7, objective=("cd", {"ref": 0.01}), extend=None):
+    prob = om.Problem()
+    model = prob.model
+    model.add_subsystem("geometry", FFDGeometry(airfoil=Airfoil.load("rae2822")), promotes=["*"])
+    model.add_subsystem("measures", AirfoilMeasures(), promotes=["*"])
+    model.add_subsystem("aero", aero or SurrogateAero(), promotes=["*"])
+    model.add_design_var("shape", indices=[2, 4, 8, 9, 10, 11], lower=-0.02, upper=0.02, ref=0.02)
+    model.add_design_var("alpha", lower=0, upper=4)
+    model.add_objective(objective[0], **objective[1])
+    model.add_constraint("cl", equals=cl)
+    model.add_constraint("area", lower=0.0778, ref=0.01)
+    model.set_input_defaults("mach", 0.73)
+    model.set_input_defaults("reynolds", 6.5e6)
+    model.set_input_defaults("alpha", 2.5, units="deg")
+    if extend:
+        extend(model)
+    prob.driver = driver
+    prob.setup()
+    prob.run_driver()
+    return prob
+
+
+def assert_is_a_solved_design(prob, solver):
+    solution = prob.driver.outcome.best.solutions["aero"]
+    assert solution in solver.solved
+    assert prob["coords"] == pytest.approx(solution.airfoil.coords, abs=1e-14)
+    assert prob["alpha"] == pytest.approx(solution.flow.alpha, abs=1e-12)
+    for name in ("cl", "cd", "cm", "cp"):
+        assert prob[name] == pytest.approx(getattr(solution, name), abs=1e-12)
+
+
+@pytest.fixture(scope="module")
+def true_optimum():
+    prob = drag_problem(slsqp(), RANSAero(solver=SkewedSolver()))
+    assert prob.driver.result.success
+    return prob["cd"].item()
+
+
+def test_it_reaches_the_solvers_optimum_and_records_each_check(true_optimum):
+    solver = SkewedSolver()
+    driver = VerifiedDriver(solver=solver)
+    driver.add_recorder(om.SqliteRecorder("./cases.sql"))
+    prob = drag_problem(driver)
+    outcome = driver.outcome
+    assert (outcome.reason, driver.result.success) == ("converged", True)
+    assert_is_a_solved_design(prob, solver)
+    assert prob["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
+    assert prob["cl"] == pytest.approx(0.7, abs=3e-4)
+    assert prob["area"] >= 0.0778
+    assert outcome.flow_solves == len(solver.solved) < 15
+    assert outcome.adjoint_solves == len(solver.differentiated)
+    assert set(solver.differentiated) == {"cl", "cd"}
+
+    prob.cleanup()
+    recorded = [case["cd"].item() for case in om.CaseReader("cases.sql").get_cases("driver")]
+    assert recorded == pytest.approx([check.verified for check in [*outcome.checks, outcome.best]])
+
+
+def test_a_maximized_badly_scaled_objective_with_another_optimizer(true_optimum):
+    def add_ratio(model):
+        model.add_subsystem("ratio", om.ExecComp("glide = cl / cd"), promotes=["*"])
+        model.add_constraint("cm", lower=-0.5, scaler=-1e4)
+
+    optimizer = om.ScipyOptimizeDriver(optimizer="SLSQP", disp=False)
+    driver = VerifiedDriver(solver=SkewedSolver(), optimizer=optimizer)
+    prob = drag_problem(driver, objective=("glide", {"scaler": -1e5}), extend=add_ratio)
+    assert driver.result.success
+    assert optimizer.iter_count > 0
+    assert prob["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
+
+
+def test_a_failed_solve_shrinks_the_step(true_optimum):
+    solver = SkewedSolver(fails=lambda number: number == 2)
+    prob = drag_problem(VerifiedDriver(solver=solver))
+    _, failed, after, *_ = prob.driver.outcome.checks
+    assert (failed.verdict, failed.verified) == ("failed", None)
+    assert "diverged" in failed.failure
+    assert after.step < 0.51 * failed.step
+    assert prob["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
+
+
+def test_when_every_step_fails_the_start_comes_back():
+    solver = SkewedSolver(fails=lambda number: number > 1)
+    start = drag_problem(Driver(), RANSAero(solver=SkewedSolver()))
+    prob = drag_problem(VerifiedDriver(solver=solver), cl=start["cl"].item())
+    assert (prob.driver.outcome.reason, prob.driver.result.success) == ("solves_failing", False)
+    assert_is_a_solved_design(prob, solver)
+    assert prob["cd"] == pytest.approx(start["cd"])
+
+
+def test_a_start_that_cannot_be_solved_is_an_error():
+    with pytest.raises(SolveError, match="diverged"):
+        drag_problem(VerifiedDriver(solver=SkewedSolver(fails=lambda number: True)))
+
+
+def test_out_of_checks_it_returns_a_feasible_design_without_claiming_success():
+    solver = SkewedSolver()
+    prob = drag_problem(VerifiedDriver(solver=solver, max_checks=1))
+    assert (prob.driver.outcome.reason, prob.driver.result.success) == ("max_checks", False)
+    assert_is_a_solved_design(prob, solver)
+    assert prob["cl"] == pytest.approx(0.7, abs=3e-4)
+
+
+def test_failed_adjoints_leave_a_correction_by_values(true_optimum):
+    solver = SkewedSolver(adjoints=False)
+    prob = drag_problem(VerifiedDriver(solver=solver))
+    assert_is_a_solved_design(prob, solver)
+    assert prob["cd"] == pytest.approx(true_optimum, abs=3e-4)
+
+
+def test_contradictory_constraints_are_named():
+    def add_thin(model):
+        model.add_constraint("thickness", indices=[3], upper=0.05)
+
+    prob = drag_problem(VerifiedDriver(solver=SkewedSolver()), extend=add_thin)
+    assert (prob.driver.outcome.reason, prob.driver.result.success) == ("infeasible", False)
+    assert "thickness" in prob.driver.outcome.message
+
+
+def test_two_operating_points_are_both_verified():
+    def add_point(model):
+        model.add_subsystem("slow", SurrogateAero(), promotes_inputs=["coords", "reynolds"])
+        model.add_subsystem("mean", om.ExecComp("both = cd + other"), promotes=["both", "cd"])
+        model.connect("slow.cd", "mean.other")
+        model.add_design_var("slow.alpha", lower=-2, upper=4)
+        model.add_constraint("slow.cl", equals=0.4)
+
+    prob = drag_problem(
+        VerifiedDriver(solver=SkewedSolver()), objective=("both", {}), extend=add_point
+    )
+    solved = prob.driver.outcome.best.solutions
+    assert prob.driver.result.success
+    assert solved["slow"].cl == pytest.approx(0.4, abs=3e-4)
+    assert prob["both"] == pytest.approx(solved["aero"].cd + solved["slow"].cd)
+
+
+def test_a_model_without_a_surrogate_is_refused():
+    with pytest.raises(InputError, match="no SurrogateAero"):
+        drag_problem(VerifiedDriver(), RANSAero(solver=SkewedSolver()))
