@@ -1,4 +1,4 @@
-"""SU2's adjoint gradients beside central differences, on the standard mesh. About 6 CPU minutes.
+"""SU2's adjoint gradients beside central differences, on the standard mesh. About 8 CPU minutes.
 
 python benchmarks/adjoint_check.py
 """
@@ -15,8 +15,9 @@ from omsurrogate.geometry.ffd import FFD
 
 AIRFOIL, FLOW = Airfoil.load("rae2822"), Flow(0.73, 2.79, 6.5e6)
 CAGE = FFD(AIRFOIL.coords)
-# The 14 control points, then Mach, alpha and the logarithm of the Reynolds number.
-STEPS = np.array([5e-4] * CAGE.size + [1e-3, 0.02, 0.1])
+# The 14 control points, then Mach, alpha and the logarithm of the Reynolds number. Each step
+# moves the shock by a small part of a cell: the forces ripple slightly as it crosses one.
+STEPS = np.array([3e-4] * CAGE.size + [1e-4, 0.01, 0.05])
 
 
 def case(change: np.ndarray) -> tuple[Airfoil, Flow]:
@@ -26,8 +27,8 @@ def case(change: np.ndarray) -> tuple[Airfoil, Flow]:
 
 
 def main() -> None:
-    # A difference magnifies what is left of the iteration's error, so converge ten times further.
-    recipe.SETTLING_STEP["rans"] /= 10
+    # A difference magnifies what is left of the iteration's error, so converge 20 times further.
+    recipe.SETTLING_STEP["rans"] /= 20
     solver = SU2()
     base = solver.solve(AIRFOIL, FLOW)
     gradients = in_parallel(lambda of: solver.gradient(base, of), COEFFICIENTS)

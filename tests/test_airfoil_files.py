@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,7 @@ FORMS = {
     "semicolons": "x;y\n" + rows(LOOP, "{:.6f};{:.6f}").replace(".", ","),
     "tabs, decimal commas": rows(LOOP, "{:.6f}\t{:.6f}").replace(".", ","),
     "quoted decimal commas": rows(LOOP, '"{:.6f}"|"{:.6f}"').replace(".", ",").replace("|", ","),
+    "bracketed negatives": re.sub(r"-([\d.]+)", r"(\1)", rows(LOOP)),
     "fortran": rows(LOOP, "{:.6E} {:.6E}").replace("E", "D"),
     "third column": "21 0\n" + rows(UPPER, "{} {} 0") + "21 0\n" + rows(LOWER, "{} {} 0"),
     "notes": rows(LOOP) + "\nThickness: 12,0 %\n1987 data\n",
@@ -59,6 +61,7 @@ def test_a_table_of_x_upper_and_lower():
     [
         ("", "No rows"),
         (rows(UPPER), "one surface"),
+        ("n/a 0.001\n" + rows(LOOP[1:]), "end at different places"),
         (rows(LOOP) + "flap\n" + rows(LOOP), "more than one section"),
         (rows(LOOP[:9]) + "0.5 nan\n" + rows(LOOP[9:]), "Line 10"),
         (rows(LOOP[:9]) + "0.6 0.0o3\n" + rows(LOOP[9:]), "Line 10"),
@@ -66,7 +69,7 @@ def test_a_table_of_x_upper_and_lower():
         (rows(naca_points("naca0012", 20) * [-1, 1]), "toward \\+x"),
         ("0 0\n" * 600_000, "over 2 MB"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_file_is_refused_with_the_cause(text, message):
     with pytest.raises(InputError, match=f"section.dat: .*{message}"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from omsurrogate.storage import check_version, write_whole
 
 FORMAT_VERSION = 1
 CASES_PER_PART = 250
+SECONDS_PER_PART = 1200
 _VERSION_KEY = b"omsurrogate.data_format"
 _LISTS = {"x": pa.float64(), "y": pa.float64(), "cp": pa.float32()}
 _SCHEMA = pa.schema(
@@ -43,13 +45,15 @@ class CaseWriter:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._due = time.monotonic() + SECONDS_PER_PART
 
     def add(self, case: Case) -> None:
         _write_file(self._folder / f"case-{case.index:06d}.parquet", [case])
-        if len(self._loose()) >= CASES_PER_PART:
+        if len(self._loose()) >= CASES_PER_PART or time.monotonic() > self._due:
             self.pack()
 
     def pack(self) -> None:
+        self._due = time.monotonic() + SECONDS_PER_PART
         loose = self._loose()
         if not loose:
             return

@@ -23,10 +23,12 @@ def read_points(path: Path) -> tuple[str, Array]:
     """The title, which may be empty, and the points as one loop in either direction."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"The file is over {MAX_BYTES // 10**6} MB. Is it a coordinate file?")
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    if any("\0" in line for line in lines):
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
         raise InputError("This is not plain text. Save it as UTF-8 text or as CSV.")
-    title, rows = _numeric_rows(lines)
+    # Old tables bracket the two trailing-edge ordinates. A spreadsheet brackets every negative.
+    negated, brackets = re.subn(r"\((\d*[.,]\d+)\)", r"-\1", text)
+    title, rows = _numeric_rows((negated if brackets > 2 else text).splitlines())
     return title, _as_loop(_without_counts(_columns(rows)))
 
 
@@ -87,7 +89,7 @@ def _columns(rows: list[_Row]) -> Array:
     widths = [len(values) for _, values in rows]
     width = max(set(widths), key=widths.count, default=0)
     if width < 2:
-        raise InputError("No rows of coordinates were found. Give x and y, one point a line.")
+        raise InputError("No rows of coordinates were found. Give x and y, and no words, on each.")
     body = [index for index, found in enumerate(widths) if found == width]
     for number, values in rows[body[0] : body[-1]]:
         if len(values) != width and not all(value.is_integer() for value in values):

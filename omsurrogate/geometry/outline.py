@@ -11,6 +11,7 @@ MIN_POINTS = 11
 MAX_POINTS = 3000
 SAME_POINT = 1e-9  # of the chord
 MAX_GAP = 0.25  # of the chord; an outline that is more open than this has lost a part
+MAX_STAGGER = 0.005  # of the chord: how far one surface may end ahead of the other
 BASE_REACH = 0.002  # of the chord: how far a base may stand ahead of the last point
 
 
@@ -42,6 +43,12 @@ def check_points(coords: Array) -> None:
         raise InputError("The points describe one surface only. Give the upper and the lower one.")
     if from_tail[nose].real >= 0:
         raise InputError("The points must start at the trailing edge, with the nose toward -x.")
+    base = (z[0] - z[-1]) / from_tail[nose]
+    if abs(base.real) > max(MAX_STAGGER, abs(base.imag)):
+        raise InputError(
+            f"The surfaces end at different places, x = {z[0].real:g} and {z[-1].real:g}. "
+            "Check the first and the last point."
+        )
     # Points beside the nose may be out of order along the chord: the true nose lies between them.
     x = 1 - (from_tail / from_tail[nose]).real
     forward = np.where(np.arange(len(z) - 1) < nose, -1, 1) * np.diff(x)
