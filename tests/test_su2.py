@@ -67,7 +67,8 @@ def test_adjoints_match_central_differences_on_a_blunt_section(monkeypatch):
         for of, gradient in gradients.items():
             slope = np.sum(getattr(gradient, wrt) * (bump if wrt == "coords" else 1))
             change = getattr(ahead, of) - getattr(behind, of)
-            floor = {"cl": 5e-5, "cd": 1e-6, "cm": 1e-5}[of]
+            # Subsonic drag hardly moves with Mach, so there the adjoint's own scatter shows.
+            floor = {"cl": 5e-5, "cd": 3e-6, "cm": 1e-5}[of]
             assert 2 * step * slope == pytest.approx(change, rel=0.02, abs=floor), (of, wrt)
 
 
@@ -84,9 +85,7 @@ def test_an_unconverged_solve_is_a_failure_with_its_log(rae, monkeypatch):
 
 
 def test_an_unconverged_adjoint_is_a_failure(rae, monkeypatch):
-    attempts = recipe.adjoint_attempts
-    monkeypatch.setattr(
-        recipe, "adjoint_attempts", lambda of: [s | {"ITER": 5} for s in attempts(of)]
-    )
+    attempts = recipe.adjoint_iterations
+    monkeypatch.setattr(recipe, "adjoint_iterations", lambda: [s | {"ITER": 5} for s in attempts()])
     with pytest.raises(SolveError, match="stalled"):
         EULER.gradient(EULER.solve(rae, Flow(0.5, 2, 1e7)), "cl")

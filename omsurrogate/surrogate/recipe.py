@@ -46,9 +46,9 @@ class BaseRecipe(Fit):
 
     width: _Size = 128
     depth: _Size = 4
-    steps: Annotated[int, Meta(ge=1)] = 12000
-    learning_rate: _Positive = 4e-3
-    weight_decay: _Weight = 0.05
+    steps: Annotated[int, Meta(ge=1)] = 10000
+    learning_rate: _Positive = 0.012
+    weight_decay: _Weight = 0.08
     members: Annotated[int, Meta(ge=1, le=64)] = 4
     modes: Annotated[int, Meta(ge=1, le=64)] = 32
     activation: Activation = "gelu"
@@ -66,7 +66,7 @@ class AdapterRecipe(Fit):
 
     width: _Size = 48
     depth: _Size = 2
-    steps: Annotated[int, Meta(ge=1)] = 1500
-    learning_rate: _Positive = 4e-3
-    weight_decay: _Weight = 0.3
+    steps: Annotated[int, Meta(ge=1)] = 1000
+    learning_rate: _Positive = 0.01
+    weight_decay: _Weight = 1.5
     outputs_only: bool = False

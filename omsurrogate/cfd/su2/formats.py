@@ -67,11 +67,15 @@ def read_state(folder: Path, shape: tuple[int, ...]) -> Array:
     return np.stack(columns, axis=-1).reshape(*shape, -1)
 
 
-def read_sensitivity(folder: Path, shape: tuple[int, ...]) -> Array:
-    """The objective's derivative by every node of the mesh, as (layer, line, xy)."""
+def read_adjoint(folder: Path, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The adjoint of each variable of the state, and the objective's derivative by each node."""
     (path,) = folder.glob("adjoint*.dat")
     fields = _read_restart(path)
-    return np.stack([fields["Sensitivity_x"], fields["Sensitivity_y"]], axis=-1).reshape(*shape, 2)
+    adjoint, by_node = (
+        np.stack([v for name, v in fields.items() if name.startswith(kind)], -1).reshape(*shape, -1)
+        for kind in ("Adjoint_", "Sensitivity_")
+    )
+    return adjoint, by_node
 
 
 def _read_restart(path: Path) -> dict[str, Array]:

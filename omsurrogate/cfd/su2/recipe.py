@@ -114,9 +114,8 @@ def adjoint_converged(history: dict[str, Array]) -> bool:
     return len(residual) > 0 and bool(residual[-1] <= residual.max() - ADJOINT_ORDERS)
 
 
-def adjoint_attempts(of: Coefficient) -> list[Settings]:
-    """Ways to converge the adjoint of one coefficient, the fastest first."""
-    common: Settings = {
+def adjoint_problem(of: Coefficient) -> Settings:
+    return {
         "MATH_PROBLEM": "DISCRETE_ADJOINT",
         "OBJECTIVE_FUNCTION": {"cl": "LIFT", "cd": "DRAG", "cm": "MOMENT_Z"}[of],
         "CONV_FIELD": "REL_RMS_ADJ_DENSITY",
@@ -124,9 +123,12 @@ def adjoint_attempts(of: Coefficient) -> list[Settings]:
         "HISTORY_OUTPUT": "(ITER, RMS_RES, REL_RMS_RES, SENSITIVITY)",
         "SCREEN_OUTPUT": "(INNER_ITER, RMS_ADJ_DENSITY, SENS_AOA, SENS_MACH)",
         "QUASI_NEWTON_NUM_SAMPLES": 20,
-        "CENTRAL_JACOBIAN_FIX_FACTOR": 5.5,
-        "LINEAR_SOLVER_ERROR": 1e-4,
     }
+
+
+def adjoint_iterations() -> list[Settings]:
+    """Flow iterations to take the adjoint of, the fastest first. Ten linear steps are too few."""
+    common: Settings = {"CENTRAL_JACOBIAN_FIX_FACTOR": 5.5, "LINEAR_SOLVER_ERROR": 1e-4}
     return [
         common | {"ITER": 150, "CFL_NUMBER": 1000, "LINEAR_SOLVER_ITER": 20},
         common | {"ITER": 400, "CFL_NUMBER": 300, "LINEAR_SOLVER_ITER": 40},

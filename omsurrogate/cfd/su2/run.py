@@ -29,6 +29,7 @@ _ENVIRONMENT = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self",
 }
+WORTH_RETRYING = ("diverged", "stalled")
 _KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _ADVICE = "The flow may be unsteady here (buffet or stall). Try a lower lift or Mach number."
 
@@ -36,27 +37,28 @@ _ADVICE = "The flow may be unsteady here (buffet or stall). Try a lower lift or 
 class Run:
     """The attempts at one solve, in one folder, under one time limit."""
 
-    def __init__(self, program: str, folder: Path, timeout: float) -> None:
+    def __init__(self, folder: Path, timeout: float) -> None:
         self.folder = folder
         self.log = ""
         self.cpu_seconds = 0.0
         self.iterations = 0
-        self._program = find_program(program)
         self._timeout = timeout
         self._deadline = time.monotonic() + timeout
 
-    def attempt(self, settings: Settings, converged: Callable[[History], bool]) -> History:
+    def attempt(
+        self, program: str, settings: Settings, converged: Callable[[History], bool]
+    ) -> History:
         """Run SU2 once. Raises `SolveError` unless its history passes ``converged``."""
         formats.write_config(self.folder, settings)
         finished = run_program(
-            [str(self._program), formats.CONFIG],
+            [str(find_program(program)), formats.CONFIG],
             self.folder,
             {**os.environ, **_ENVIRONMENT},
             max(self._deadline - time.monotonic(), 0),
         )
         self.log += finished.log
         self.cpu_seconds += finished.cpu_seconds
-        self._check_exit(finished)
+        self._check_exit(program, finished)
         history = self.read(formats.read_history)
         self.iterations += len(history["Inner_Iter"])
         if not all(np.isfinite(column).all() for column in history.values()):
@@ -75,10 +77,16 @@ class Run:
             )
             raise self.failure("crashed", detail) from error
 
+    def read_state(self, shape: tuple[int, ...]) -> Array:
+        state = self.read(lambda folder: formats.read_state(folder, shape))
+        if not np.isfinite(state).all():
+            raise self.failure("diverged", "SU2 wrote NaN into the flow field.")
+        return state
+
     def failure(self, reason: str, detail: str) -> SolveError:
         return SolveError(reason, detail, self.log, self.cpu_seconds)
 
-    def _check_exit(self, finished: Finished) -> None:
+    def _check_exit(self, program: str, finished: Finished) -> None:
         if finished.timed_out:
             raise self.failure("timeout", f"SU2 passed its time limit of {self._timeout:g} s.")
         # SU2 catches SIGTERM, writes what it has and exits as if all were well.
@@ -91,6 +99,6 @@ class Run:
             words = " ".join((said[1] if said else finished.log[-200:]).split())
             raise self.failure(
                 "crashed",
-                f"{self._program} exited with code {finished.exit_code}: {words} "
+                f"{find_program(program)} exited with code {finished.exit_code}: {words} "
                 "Check that it is a working SU2 8.",
             )

@@ -17,15 +17,13 @@ from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution
 from omsurrogate.cfd.mesh import Level, Mesh, build_mesh
 from omsurrogate.cfd.su2 import formats, recipe
-from omsurrogate.cfd.su2.install import ADJOINT_PROGRAM, FLOW_PROGRAM
-from omsurrogate.cfd.su2.recipe import Settings
-from omsurrogate.cfd.su2.run import History, Run
+from omsurrogate.cfd.su2.adjoint import solve_adjoint
+from omsurrogate.cfd.su2.install import FLOW_PROGRAM
+from omsurrogate.cfd.su2.run import WORTH_RETRYING, History, Run
 from omsurrogate.cfd.wall import separated_share, wall_cp
 from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.section import Section
-
-_WORTH_RETRYING = ("diverged", "stalled")
 
 
 @dataclass(frozen=True)
@@ -60,9 +58,9 @@ class SU2:
         mesh = self._mesh(airfoil.section, flow.reynolds)
         shape = (*mesh.nodes.shape, 5 if self.physics == "rans" else 4)
         state = start.state if start and start.state.shape == shape else None
-        with self._prepare(FLOW_PROGRAM, mesh) as run:
+        with self._prepare(mesh) as run:
             history = self._converge(run, mesh, flow, state)
-            state = self._read_state(run, mesh)
+            state = run.read_state(mesh.nodes.shape)
         return Solution(
             airfoil,
             flow,
@@ -81,12 +79,11 @@ class SU2:
         flow, value = solution.flow, getattr(solution, of)
         coords = torch.tensor(solution.airfoil.coords, requires_grad=True)
         mesh = self._mesh(Section(coords), flow.reynolds)
-        with self._prepare(ADJOINT_PROGRAM, mesh) as run:
+        with self._prepare(mesh) as run:
             formats.write_start(run.folder, mesh.points, solution.state)
-            history = self._converge_adjoint(run, mesh, flow, of)
-            by_node = run.read(partial(formats.read_sensitivity, shape=mesh.nodes.shape))
-        sign = -1 if of == "cm" else 1
-        by_node = sign * by_node
+            by_node, by_mach = solve_adjoint(
+                run, self.physics, _on_chord(flow, mesh), of, mesh.nodes.shape
+            )
 
         # Turning the mesh about the moment centre is a change of alpha. Growing it is a change of
         # Reynolds number, and of the lengths that the coefficient was divided by.
@@ -95,7 +92,7 @@ class SU2:
         by_size = np.sum(by_node[..., 0] * x + by_node[..., 1] * y)
         by_log_reynolds = by_size - (2 if of == "cm" else 1) * value
         # SU2 raises Mach at constant density and viscosity, which raises the Reynolds number too.
-        by_mach = sign * history["Sens_Mach"][-1] - by_log_reynolds / flow.mach
+        by_mach -= by_log_reynolds / flow.mach
         step = 1e-3
         respaced = self._mesh(solution.airfoil.section, flow.reynolds * (1 + step))
         by_log_reynolds += np.sum(by_node * (respaced.points - mesh.points)) / step
@@ -115,14 +112,10 @@ class SU2:
     def _mesh(self, section: Section, reynolds: float) -> Mesh:
         return build_mesh(section, self.mesh, reynolds if self.physics == "rans" else None)
 
-    def _discretization(self, mesh: Mesh, flow: Flow) -> Settings:
-        on_chord = replace(flow, alpha=flow.alpha + mesh.pitch.item())
-        return recipe.discretization(self.physics, on_chord)
-
     @contextmanager
-    def _prepare(self, program: str, mesh: Mesh) -> Iterator[Run]:
+    def _prepare(self, mesh: Mesh) -> Iterator[Run]:
         with tempfile.TemporaryDirectory(prefix="omsurrogate-") as folder:
-            run = Run(program, Path(folder), self.timeout)
+            run = Run(Path(folder), self.timeout)
             formats.write_mesh(run.folder, mesh.points)
             yield run
 
@@ -134,34 +127,20 @@ class SU2:
                 settings["RESTART_SOL"] = "YES"
             try:
                 return run.attempt(
-                    self._discretization(mesh, flow) | settings,
+                    FLOW_PROGRAM,
+                    recipe.discretization(self.physics, _on_chord(flow, mesh)) | settings,
                     partial(recipe.flow_converged, self.physics, flow),
                 )
             except SolveError as error:
-                if error.reason not in _WORTH_RETRYING:
+                if error.reason not in WORTH_RETRYING:
                     raise
                 failure, state = error, None
             if failure.reason == "stalled":
                 residual = run.read(formats.read_history)["rms[Rho]"][-1]
                 if residual < recipe.residual_limit(self.physics, flow) + 1.5:
-                    state = self._read_state(run, mesh)
+                    state = run.read_state(mesh.nodes.shape)
         raise failure
 
-    def _converge_adjoint(self, run: Run, mesh: Mesh, flow: Flow, of: Coefficient) -> History:
-        for settings in recipe.adjoint_attempts(of):
-            try:
-                return run.attempt(
-                    self._discretization(mesh, flow) | settings, recipe.adjoint_converged
-                )
-            except SolveError as error:
-                if error.reason not in _WORTH_RETRYING:
-                    raise
-                failure = error
-        raise failure
 
-    @staticmethod
-    def _read_state(run: Run, mesh: Mesh) -> Array:
-        state = run.read(partial(formats.read_state, shape=mesh.nodes.shape))
-        if not np.isfinite(state).all():
-            raise run.failure("diverged", "SU2 wrote NaN into the flow field.")
-        return state
+def _on_chord(flow: Flow, mesh: Mesh) -> Flow:
+    return replace(flow, alpha=flow.alpha + mesh.pitch.item())
