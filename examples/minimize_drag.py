@@ -5,7 +5,7 @@ import openmdao.api as om
 from omsurrogate import SU2, Airfoil, AirfoilMeasures, FFDGeometry, SurrogateAero, VerifiedDriver
 
 
-def minimize_drag(solver, max_checks=25):
+def minimize_drag(solver):
     prob = om.Problem(reports=False)
     model = prob.model
     model.add_subsystem("geometry", FFDGeometry(airfoil=Airfoil.load("rae2822")), promotes=["*"])
@@ -22,7 +22,7 @@ def minimize_drag(solver, max_checks=25):
     model.add_constraint("area", lower=0.0778)
     model.add_constraint("thickness", lower=[0.1, 0.015])
 
-    prob.driver = VerifiedDriver(solver=solver, max_checks=max_checks, on_check=print)
+    prob.driver = VerifiedDriver(solver=solver, on_check=print)
     prob.setup()
     prob.set_val("mach", 0.73)
     prob.set_val("reynolds", 6.5e6)

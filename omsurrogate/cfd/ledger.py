@@ -1,4 +1,4 @@
-"""A solver with a memory: it counts its solves, repeats none, and warm-starts each."""
+"""A solver with a memory: it counts its solves and repeats none."""
 
 from __future__ import annotations
 
@@ -28,9 +28,14 @@ def available_cores() -> int:
 
 
 class Ledger:
-    """Wraps a `Solver`, and is one. The counts and ``cpu_seconds`` include failed solves."""
+    """Wraps a `Solver`, and is one. The counts and ``cpu_seconds`` include failed solves.
 
-    def __init__(self, solver: Solver) -> None:
+    With ``warm``, each solve begins from the nearest earlier one. That is quicker, but close to a
+    shock-free design the flow can have two solutions, and the start then decides between them.
+    """
+
+    def __init__(self, solver: Solver, warm: bool = False) -> None:
+        self._warm = warm
         self.flow_solves = 0
         self.adjoint_solves = 0
         self.cpu_seconds = 0.0
@@ -55,7 +60,7 @@ class Ledger:
             if nearest is not None and distance(nearest) == 0:
                 return nearest
             self.flow_solves += 1
-        if start is None and nearest is not None and distance(nearest) < 1:
+        if self._warm and start is None and nearest is not None and distance(nearest) < 1:
             start = nearest
         solution = self._paying_for(lambda: self._solver.solve(airfoil, flow, start))
         with self._lock:

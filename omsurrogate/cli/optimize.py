@@ -42,7 +42,7 @@ def optimize(
     cm_min: Annotated[float | None, Option(help="Least moment coefficient.")] = None,
     verify: Annotated[Verification, Option(help="What checks the steps.")] = Verification.su2,
     columns: Annotated[int, Option(help="FFD control points along the chord.")] = 10,
-    max_checks: Annotated[int, Option(min=0, help="The most steps to try.")] = 25,
+    max_checks: Annotated[int, Option(min=0, help="The most steps to try.")] = 15,
     mesh: Mesh = MeshLevel.standard,
     model: ModelName = "default",
     overwrite: Overwrite = False,

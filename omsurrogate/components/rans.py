@@ -38,7 +38,7 @@ class RANSAero(AeroComponent):
 
     def setup(self) -> None:
         super().setup()
-        self.ledger = Ledger(self.options["solver"])
+        self.ledger = Ledger(self.options["solver"], warm=True)
 
     def setup_partials(self) -> None:
         # Those of cp too: undeclared, they would pass for zero and its use would go unnoticed.

@@ -74,6 +74,9 @@ class Corrector:
         self._evidence.append(Evidence(solution, where, error.numpy(), np.empty((len(where), 0))))
         return self._evidence[-1]
 
+    def forget(self, evidence: Evidence) -> None:
+        self._evidence.remove(evidence)
+
     def add_gradients(
         self, evidence: Evidence, moves: Array, gradients: dict[Coefficient, Gradient]
     ) -> None:

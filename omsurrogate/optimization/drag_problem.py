@@ -91,7 +91,7 @@ def minimize_drag(
     problem: DragProblem,
     model: Model,
     solver: Solver | None,
-    max_checks: int = 25,
+    max_checks: int = 15,
     on_check: Callable[[Check], None] = lambda check: None,
 ) -> DragResult:
     """Solve ``problem``, on the surrogate alone if ``solver`` is None."""

@@ -51,7 +51,7 @@ class VerifiedDriver(Driver):
             recordable=False,
             desc="The driver that searches the corrected surrogate; SLSQP by default.",
         )
-        declare("max_checks", default=25, types=int, lower=0, desc="The most steps to try.")
+        declare("max_checks", default=15, types=int, lower=0, desc="The most steps to try.")
         declare(
             "tolerance",
             default=1e-3,

@@ -64,6 +64,10 @@ class LocalModel:
         """How far each constraint is past its drawn-in bounds, with its sign."""
         return responses[1:] - responses[1:].clip(self.lower, self.upper)
 
+    def distance(self, responses: Array) -> float:
+        """From the drawn-in bounds, roughly in degrees of position."""
+        return float(np.linalg.norm(self.excess(responses) / self.scales[1:]))
+
     def violated(self, responses: Array) -> list[str]:
         """The names of the user's constraints that do not hold."""
         design = self._design

@@ -3,7 +3,8 @@
 A step is accepted if the solver finds at least `ACCEPT_RATIO` of the gain in merit that the
 corrected model predicted. The radius grows after a long step with a ratio above `GROW_RATIO`. It
 shrinks after a ratio below `SHRINK_RATIO`, and after a failed solve. Rejected solves still improve
-the correction.
+the correction, unless their ratio is below `CLIFF_RATIO`: beside a shock-free design the flow can
+jump to a second solution, and a smooth correction fitted across that jump is wrong on both sides.
 """
 
 from __future__ import annotations
@@ -27,10 +28,11 @@ from omsurrogate.optimization.verifier import Point, Verifier
 ACCEPT_RATIO = 0.02
 SHRINK_RATIO = 0.25
 GROW_RATIO = 0.7
-SHRINK, GROW = 0.5, 1.6
-FIRST_RADIUS, MAX_RADIUS, MIN_RADIUS = 1.0, 4.0, 2e-3  # degrees of position
+CLIFF_RATIO = -1.0
+SHRINK, GROW = 0.4, 1.6
+FIRST_RADIUS, MAX_RADIUS, MIN_RADIUS = 1.0, 4.0, 5e-3  # degrees of position
 MAX_FAILURES_IN_A_ROW = 4
-MAX_RESTORATIONS = 4
+MAX_RESTORATIONS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class TrustRegion:
         self._radius = FIRST_RADIUS
         self._checks: list[Check] = []
         self._points: dict[int, Point] = {}
+        self._earlier: list[tuple[Point, LocalModel]] = []
 
         x = design.start.clip(design.x_lower, design.x_upper)
         design.evaluate(x)
@@ -113,10 +116,15 @@ class TrustRegion:
                 self._log(verdict, proposal.objective, proposal.length, point)
                 if accepted:
                     self._move_to(point, adjoints=len(self._checks) <= max_checks)
+                elif ratio < CLIFF_RATIO:
+                    self._verifier.forget(point)
         return "max_checks"
 
     def _restore(self) -> bool:
-        """Take the shortest steps to the constraints, without adjoints. True if they then hold."""
+        """Take the shortest steps to the constraints, without adjoints. True if they then hold.
+
+        If a step fails or leads farther from them, the design accepted before is tried instead.
+        """
         self._radius = max(self._radius, FIRST_RADIUS / 4)
         for _ in range(MAX_RESTORATIONS):
             if not self._local.violated(self._centre.responses):
@@ -125,10 +133,20 @@ class TrustRegion:
             if proposal is None or self._local.violated(proposal.responses):
                 break
             point = self._check(proposal)
-            if point is None:
+            if point is not None:
+                closer = self._local.distance(point.responses) < self._local.distance(
+                    self._centre.responses
+                )
+                verdict: Verdict = "restored" if closer else "rejected"
+                self._log(verdict, proposal.objective, proposal.length, point)
+                if closer:
+                    self._move_to(point, adjoints=False)
+                    continue
+                self._verifier.forget(point)
+            self._earlier = [pair for pair in self._earlier if pair[0] is not self._centre]
+            if not self._earlier:
                 break
-            self._log("restored", proposal.objective, proposal.length, point)
-            self._move_to(point, adjoints=False)
+            self._centre, self._local = self._earlier.pop()
         return not self._local.violated(self._centre.responses)
 
     def _move_to(self, point: Point, adjoints: bool = True) -> None:
@@ -137,6 +155,7 @@ class TrustRegion:
             shifts = self._verifier.learn_slopes(point)
             self._verifier.return_to(point)
             self._local = LocalModel(self._design, point.x, shifts, self._design.jacobian())
+            self._earlier.append((point, self._local))
 
     def _propose(self, shortest: bool = False) -> _Proposal | None:
         """None if the optimizer went where the model cannot be run."""

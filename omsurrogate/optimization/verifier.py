@@ -71,6 +71,11 @@ class Verifier:
                     return Point(x, responses, self._design.objective(), evidence)
         raise SolveError("stalled", "the coupled model did not settle on the solver's values.")
 
+    def forget(self, point: Point) -> None:
+        """Leave the solves of ``point`` out of the corrections."""
+        for corrector, evidence in zip(self._correctors, point.evidence, strict=True):
+            corrector.forget(evidence)
+
     def return_to(self, point: Point) -> None:
         """Leave the model at ``point``, holding the solver's values."""
         self._anchor(point.x, point.evidence)
