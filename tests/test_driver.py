@@ -1,5 +1,7 @@
 """The driver's logic, against a solver that is a skewed copy of the surrogate."""
 
+from dataclasses import replace
+
 import openmdao.api as om
 import pytest
 from fakes import SkewedSolver
@@ -97,6 +99,23 @@ def test_a_failed_solve_shrinks_the_step(true_optimum):
     assert "diverged" in failed.failure
     assert after.step < 0.51 * failed.step
     assert prob["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
+
+
+def test_it_stops_short_of_a_jump_to_a_second_solution(true_optimum):
+    edge = true_optimum + 1e-4
+
+    class TwoBranches(SkewedSolver):
+        def solve(self, airfoil, flow, start=None):
+            assert start is None, "a warm start would choose the branch"
+            found = super().solve(airfoil, flow)
+            return found if found.cd > edge else replace(found, cl=found.cl - 0.03, cd=edge + 15e-4)
+
+    solver = TwoBranches()
+    prob = drag_problem(VerifiedDriver(solver=solver))
+    assert "rejected" in [check.verdict for check in prob.driver.outcome.checks]
+    assert_is_a_solved_design(prob, solver)
+    assert prob["cl"] == pytest.approx(0.7, abs=3e-4)
+    assert prob["cd"] == pytest.approx(edge, abs=2e-4)
 
 
 def test_when_every_step_fails_the_start_comes_back():

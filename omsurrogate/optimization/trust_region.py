@@ -47,6 +47,9 @@ class _Proposal:
 class TrustRegion:
     """One run of the search. Raises `SolveError` if the starting design cannot be solved."""
 
+    _centre: Point
+    _local: LocalModel
+
     def __init__(
         self, design: Design, ledger: Ledger, optimizer: Driver, on_check: Callable[[Check], None]
     ) -> None:
