@@ -89,8 +89,9 @@ def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
     refinement = REFINEMENT[level]
     wall, side, nose = _wall(section, layout, refinement)
     opening = (wall[0] - wall[-1]) / 2 * side**3
+    closed = wall - opening
     mapping = _KarmanTrefftz(section)
-    feet = mapping.to_log_circle(wall - opening, nose)
+    feet = mapping.to_log_circle(closed, nose)
     lean = _lean(feet)
 
     lines = torch.arange(len(wall))
@@ -106,7 +107,7 @@ def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
         fan = np.pi * cells / (2 * (len(wall) - 1))
 
     rays = _Rays(mapping, feet[lines], lean[lines], share, fan)
-    closed = (wall - (wall[0] - wall[-1]) / 2 * side**3)[lines]
+    closed = closed[lines]
     heights = _heights(layout, refinement, reynolds)
     nodes = torch.cat([closed[None], rays.at_distance(closed, heights)]) + opening
     _check_cells(nodes.detach())
