@@ -51,11 +51,13 @@ def at_lift(
     model: Model, solver: Solver | None, airfoil: Airfoil, mach: float, cl: float, reynolds: float
 ) -> Analysis:
     """As `at_alpha`. For a solver, the model only gives the first alpha to try."""
-    guess = Flow(mach, -float(airfoil.section.pitch), reynolds)
+    level = Flow(mach, -float(airfoil.section.pitch), reynolds)
     try:
         guess = Flow(mach, model.alpha_for(airfoil, mach, cl, reynolds), reynolds)
-        predicted = Analysis.predicted(model, airfoil, guess)
     except OutsideDomainError:
         if solver is None:
             raise
-    return predicted if solver is None else Analysis.of(trim(solver, airfoil, guess, cl))
+        guess = level
+    if solver is None:
+        return Analysis.predicted(model, airfoil, guess)
+    return Analysis.of(trim(solver, airfoil, guess, cl))
