@@ -127,6 +127,17 @@ def test_when_every_step_fails_the_start_comes_back():
     assert prob["cd"] == pytest.approx(start["cd"])
 
 
+def test_a_search_that_cannot_run_is_not_a_success():
+    class Broken(Driver):
+        def run(self):
+            raise om.AnalysisError("as the test asked")
+
+    start = drag_problem(Driver(), RANSAero(solver=SkewedSolver()))
+    driver = VerifiedDriver(solver=SkewedSolver(), optimizer=Broken())
+    drag_problem(driver, cl=start["cl"].item())
+    assert (driver.outcome.reason, driver.result.success) == ("search_failing", False)
+
+
 def test_a_start_that_cannot_be_solved_is_an_error():
     with pytest.raises(SolveError, match="diverged"):
         drag_problem(VerifiedDriver(solver=SkewedSolver(fails=lambda number: True)))

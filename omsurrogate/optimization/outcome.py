@@ -8,7 +8,7 @@ from typing import Literal
 from omsurrogate.cfd.flow import Solution
 
 Verdict = Literal["start", "accepted", "rejected", "failed", "restored"]
-Reason = Literal["converged", "max_checks", "solves_failing", "infeasible"]
+Reason = Literal["converged", "max_checks", "solves_failing", "search_failing", "infeasible"]
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ class Outcome:
             "converged": "The corrected model sees no further gain above the tolerance.",
             "max_checks": "The limit on checks was reached; more of them may gain more.",
             "solves_failing": "The solver failed on the steps tried from the best design.",
+            "search_failing": "The optimizer found no usable step, even in a very small region. "
+            "Check that the model runs, and that its derivatives are right, near this design.",
             "infeasible": f"No design was found that meets {', '.join(self.best.violated)}. "
             "Relax the constraints, or widen the bounds.",
         }[self.reason]

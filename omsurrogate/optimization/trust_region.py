@@ -98,11 +98,13 @@ class TrustRegion:
             proposal = self._propose()
             least_gain = tolerance * self._objective_size()
             gain = -np.inf if proposal is None else self._gain(proposal.responses, proposal)
-            if -least_gain <= gain <= least_gain or self._radius < MIN_RADIUS:
-                return "solves_failing" if failures else "converged"
-            if proposal is None or gain < 0:
+            if proposal is None or gain < -least_gain:
+                if self._radius < MIN_RADIUS:
+                    return "search_failing"
                 self._radius *= SHRINK  # the optimizer lost its way; a smaller region is easier
                 continue
+            if gain <= least_gain or self._radius < MIN_RADIUS:
+                return "solves_failing" if failures else "converged"
 
             point = self._check(proposal)
             failures = failures + 1 if point is None else 0
