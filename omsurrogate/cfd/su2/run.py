@@ -22,12 +22,17 @@ from omsurrogate.errors import SolveError
 History = dict[str, Array]
 _Output = TypeVar("_Output")
 
-# One core a solve. Without the last two, Open MPI probes for network hardware at every start.
 _ENVIRONMENT = {
+    # One core a solve.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    # Without these, Open MPI spends a third of an Euler solve preparing for network hardware.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self",
+    "OMPI_MCA_osc": "^ucx",
+    "UCX_MEM_EVENTS": "no",
+    # Huge pages make an iteration up to a tenth quicker.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
 WORTH_RETRYING = ("diverged", "stalled")
 _KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
