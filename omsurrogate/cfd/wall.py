@@ -17,14 +17,18 @@ GAMMA = 1.4
 
 
 def wall_cp(mesh: Mesh, state: Array, mach: float) -> Array:
-    """The pressure coefficient at `CP_X`."""
+    """The pressure coefficient at `CP_X`.
+
+    The trailing edge is a corner, whose node has no meaningful pressure. It gets the value of the
+    station before it on each surface.
+    """
     density, momentum, energy = state[0, :, 0], state[0, :, 1:3], state[0, :, 3]
     pressure = (GAMMA - 1) * (energy - (momentum**2).sum(axis=1) / (2 * density))
     cp = (pressure - 1 / GAMMA) / (mach**2 / 2)
     x = mesh.points[0, :, 0].clip(0)
+    roots = np.sqrt(CP_STATIONS.clip(max=CP_STATIONS[-2]))
     upper, lower = (
-        np.interp(np.sqrt(CP_STATIONS), np.sqrt(x[side]), cp[side])
-        for side in (mesh.upper, mesh.lower)
+        np.interp(roots, np.sqrt(x[side]), cp[side]) for side in (mesh.upper, mesh.lower)
     )
     return surface_order(upper, cp[mesh.upper[0]], lower)
 
