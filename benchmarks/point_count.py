@@ -18,7 +18,7 @@ CASES = {"rae2822": Flow(0.73, 2.79, 6.5e6), "naca2412": Flow(0.7, 1.0, 6e6)}
 def with_points(airfoil: Airfoil, count: int) -> Airfoil:
     """An even count of cosine-spaced points, so that none of them is the leading edge."""
     stations = (1 - np.cos(np.linspace(-np.pi, np.pi, count)[count // 2 :])) / 2
-    upper, lower = (side.numpy() for side in airfoil.section.sample(stations))
+    upper, lower = airfoil.section.sample(stations)
     loop = np.concatenate([upper[::-1], lower])
     return Airfoil(np.column_stack([loop.real, loop.imag]))
 

@@ -1,12 +1,16 @@
 """A stand-in solver, for tests of driver logic and of faults."""
 
+from dataclasses import replace
+
 import numpy as np
-import torch
 
 from omsurrogate import SolveError, load_model
-from omsurrogate.cfd.flow import COEFFICIENTS, Gradient, Solution
-from omsurrogate.geometry.section import Section
-from omsurrogate.surrogate.network import input_rows
+from omsurrogate.cfd.flow import COEFFICIENTS, Solution
+from omsurrogate.surrogate.backward import force_jacobian
+from omsurrogate.surrogate.inputs import input_row, pull_back
+
+FACTORS = {"cl": 1.0, "cd": 1.1, "cm": 1.0}
+ALPHA_FACTOR = 0.95
 
 
 class SkewedSolver:
@@ -19,23 +23,22 @@ class SkewedSolver:
     recipe = "skewed"
 
     def __init__(self, fails=lambda number: False, adjoints=True):
-        self.network = load_model().network
+        self.network = load_model().in_numpy
         self.fails, self.adjoints = fails, adjoints
         self.attempts, self.solved, self.differentiated = 0, [], []
 
-    def outputs(self, coords, flow):
-        mach, alpha, reynolds = flow[:, None]
-        rows = input_rows(Section(coords), mach + 0.005, 0.95 * alpha - 0.1, reynolds)
-        values = self.network(rows)[0]
-        return torch.cat([values[:1], 1.1 * values[1:2], values[2:] - 0.003])
+    def row(self, airfoil, flow):
+        alpha = ALPHA_FACTOR * flow.alpha - 0.1
+        return input_row(airfoil.section, flow.mach + 0.005, alpha, flow.reynolds)
 
     def solve(self, airfoil, flow, start=None):
         self.attempts += 1
         if self.fails(self.attempts):
             raise SolveError("diverged", "as the test asked", "the log", 1.0)
-        values = self.outputs(*self.leaves(airfoil, flow)).detach().numpy()
+        (values,) = self.network(self.row(airfoil, flow)[None])
+        forces = values[:3] * list(FACTORS.values()) - [0, 0, 0.003]
         self.solved.append(
-            Solution(airfoil, flow, *values[:3].tolist(), values[3:], 0.0, 1, 1.0, np.empty(0))
+            Solution(airfoil, flow, *forces.tolist(), values[3:], 0.0, 1, 1.0, np.empty(0))
         )
         return self.solved[-1]
 
@@ -43,11 +46,6 @@ class SkewedSolver:
         if not self.adjoints:
             raise SolveError("stalled", "as the test asked")
         self.differentiated.append(of)
-        leaves = self.leaves(solution.airfoil, solution.flow)
-        coords, flow = torch.autograd.grad(self.outputs(*leaves)[COEFFICIENTS.index(of)], leaves)
-        return Gradient(coords.numpy(), *flow.tolist(), 1.0)
-
-    @staticmethod
-    def leaves(airfoil, flow):
-        values = airfoil.coords, np.array([flow.mach, flow.alpha, flow.reynolds], dtype=float)
-        return [torch.tensor(value, requires_grad=True) for value in values]
+        by_row = force_jacobian(self.network, self.row(solution.airfoil, solution.flow))[-1]
+        found = pull_back(solution.airfoil.section, FACTORS[of] * by_row)[COEFFICIENTS.index(of)]
+        return replace(found, alpha=ALPHA_FACTOR * found.alpha, cpu_seconds=1.0)

@@ -72,7 +72,7 @@ def test_the_surrogate_gives_the_models_prediction_and_converts_units(rae):
     prob.set_val("alpha", np.radians(1.0), units="rad")
     prob.run_model()
     expected = load_model().predict(rae, **FLOW | {"alpha": 1.0})
-    for name in ("cl", "cd", "cm", "cp"):
+    for name in ("cl", "cd", "cm", "cp", "cl_uncertainty", "cd_uncertainty", "cm_uncertainty"):
         assert prob[name] == pytest.approx(getattr(expected, name), rel=1e-10)
 
 
@@ -82,7 +82,7 @@ def test_totals_match_finite_differences(rae, mode):
     prob.set_val("shape", np.random.default_rng(0).normal(0, 0.003, 14))
     prob.run_model()
     steps = {"shape": 1e-6, "mach": 1e-6, "alpha": 1e-5, "reynolds": 100.0}
-    assert_derivatives_match(prob, ["cl", "cd", "cm", "cp"], steps)
+    assert_derivatives_match(prob, ["cl", "cd", "cm", "cp", "cd_uncertainty"], steps)
     assert_derivatives_match(prob, ["area", "thickness", "nose_radius"], {"shape": 1e-6})
 
 
@@ -94,6 +94,19 @@ def test_partials_by_every_coordinate_match_finite_differences(mode):
     prob.setup(mode=mode)
     prob.run_model()
     assert_derivatives_match(prob, ["cl", "cd", "cm", "cp"], {"coords": 1e-7})
+
+
+def test_the_margin_falls_smoothly_through_the_domains_edge_and_far_out_is_an_error(rae):
+    prob, margins = assemble(rae, SurrogateAero()), []
+    for mach in (0.7, 0.76, 0.82):
+        prob.set_val("mach", mach)
+        prob.run_model()
+        margins.append(prob["domain_margin"].item())
+    assert margins[0] > margins[1] > 0 > margins[2] > -1
+    assert_derivatives_match(prob, ["domain_margin"], {"shape": 1e-6, "mach": 1e-6})
+    prob.set_val("mach", 0.95)
+    with pytest.raises(om.AnalysisError, match=r"Mach 0\.95.*domain_margin"):
+        prob.run_model()
 
 
 @pytest.mark.parametrize("mode", ["fwd", "rev"])

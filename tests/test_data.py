@@ -50,11 +50,28 @@ def test_samples_fill_the_space_as_a_latin_hypercube():
 
 
 def test_the_shipped_splits_share_no_section_and_match_their_plan():
-    parents = {"train": set(), "validation": set(), "test": set()}
-    for case in read_cases(DATA):
-        parents[case.split].update(case.name.split("+"))
+    plan = read_plan(DATA / "campaigns.toml")
+    parents = {}
+    for campaign in plan.campaigns:
+        campaign.missing(DATA)  # raises if the stored cases are of other settings
+        cases = read_cases(DATA / campaign.name) if (DATA / campaign.name).exists() else []
+        names = {parent for case in cases for parent in case.name.split("+")}
+        assert names <= set(campaign.space.sections)
+        if campaign.name != "rans-probe":
+            parents.setdefault(campaign.split, set()).update(names)
+    assert len(parents) == 3
     assert sum(map(len, parents.values())) == len(set.union(*parents.values()))
-    assert all(campaign.missing(DATA) == [] for campaign in read_plan(DATA / "campaigns.toml"))
+
+
+def test_ripples_add_fine_detail_and_leave_the_flow_alone():
+    space = Space(("rae2822",))
+    (plain, flow), (rippled, same) = (
+        draw(s, "rans", 1, 3) for s in (space, replace(space, ripple=1))
+    )
+    change = (rippled.section.ordinates - plain.section.ordinates)[0]
+    assert 1e-4 < np.abs(change).max() < 0.01
+    assert (np.diff(np.sign(np.diff(change))) != 0).sum() >= 4
+    assert same.reynolds == flow.reynolds
 
 
 @pytest.fixture
@@ -109,6 +126,10 @@ def test_newer_and_damaged_files_are_refused(tmp_path, cases):
         ('"mine"', '"../mine"', "names a folder"),
         ("naca0012", "nope", "nope"),
         ("[sections]", "[sections", "not valid TOML"),
+        ("seed = 1", 'seed = 1\naim = "optima"', "per_round"),
+        ("seed = 1", 'seed = 1\naim = "worst"\nper_round = 2', "go together"),
+        ("seed = 1", 'seed = 1\naim = "worst"\nper_round = 2\naround = "mine"', "validation split"),
+        ("seed = 1", 'seed = 1\n[[campaign]]\nname = "b"\ncount = 1\nseed = 1', "same `seed`"),
     ],
 )
 def test_a_bad_plan_names_the_fault(old, new, message):

@@ -40,5 +40,5 @@ def test_the_calls_without_openmdao():
 
 def test_the_plan_of_the_data_page():
     Path("plan.toml").write_text(*blocks("docs/data.md", "toml"))
-    (campaign,) = read_plan(Path("plan.toml"))
+    (campaign,) = read_plan(Path("plan.toml")).campaigns
     assert (campaign.count, campaign.space.mach) == (200, (0.7, 0.78))

@@ -112,7 +112,7 @@ def test_it_stops_short_of_a_jump_to_a_second_solution(true_optimum):
 
     solver = TwoBranches()
     prob = drag_problem(VerifiedDriver(solver=solver))
-    assert "rejected" in [check.verdict for check in prob.driver.outcome.checks]
+    assert any(solution.cd <= edge for solution in solver.solved), "no step reached the jump"
     assert_is_a_solved_design(prob, solver)
     assert prob["cl"] == pytest.approx(0.7, abs=3e-4)
     assert prob["cd"] == pytest.approx(edge, abs=2e-4)

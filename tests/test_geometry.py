@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from omsurrogate import Airfoil
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import built_in_names
-from omsurrogate.geometry.encoding import STATIONS, encode, slopes_of
+from omsurrogate.geometry.encoding import SLOPES
 from omsurrogate.geometry.ffd import FFD
 from omsurrogate.geometry.measures import summary
 from omsurrogate.geometry.naca import half_thickness, naca_points
+from omsurrogate.geometry.section import STATIONS, Section
 
 
 def moved(coords, scale, degrees, shift):
@@ -45,25 +46,38 @@ def test_every_built_in_section_is_in_the_sampled_range_of_thickness():
 
 @pytest.mark.parametrize("per_surface", [30, 400])
 def test_the_curve_through_the_points_is_the_section(per_surface):
-    ordinates = encode(Airfoil(naca_points("naca0012", per_surface)).section).numpy()
-    assert ordinates[: len(STATIONS)] == pytest.approx(half_thickness(STATIONS, 0.12), abs=1e-5)
+    ordinates = Airfoil(naca_points("naca0012", per_surface)).section.ordinates
+    assert ordinates[0] == pytest.approx(half_thickness(STATIONS, 0.12), abs=1e-5)
 
 
 @given(st.floats(1e-3, 1e3), st.floats(-15, 15), st.floats(-10, 10))
 def test_the_encoding_ignores_scale_pitch_and_position(scale, degrees, shift):
     airfoil = Airfoil.load("sc20712")
     other = Airfoil.from_points(moved(airfoil.coords, scale, degrees, shift)).section
-    assert encode(other).numpy() == pytest.approx(encode(airfoil.section).numpy(), abs=1e-9)
-    assert float(other.pitch - airfoil.section.pitch) == pytest.approx(degrees, abs=1e-7)
+    assert other.ordinates == pytest.approx(airfoil.section.ordinates, abs=1e-9)
+    assert other.pitch - airfoil.section.pitch == pytest.approx(degrees, abs=1e-7)
 
 
-def test_slopes_are_measured_in_degrees(rae):
-    ordinates = encode(rae.section)
-    turned = ordinates + ordinates.new_tensor(np.radians(1) * np.tile(STATIONS, 2))
-    assert float((slopes_of(turned) - slopes_of(ordinates)).norm()) == pytest.approx(1)
+def test_slopes_are_measured_in_degrees():
+    assert np.linalg.norm(np.radians(1) * np.tile(STATIONS, 2) @ SLOPES) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("cage", [(7, 2), (12, 3)])
+@pytest.mark.parametrize("name", ["rae2822", "sc20712", "naca23012"])
+def test_the_sections_derivatives_match_differences(name):
+    coords = moved(Airfoil.load(name).coords, 3, 4, 1)
+    random, stations = np.random.default_rng(0), np.array([1e-4, 0.01, 0.4, 0.99, 1.0])
+    weights = random.normal(size=(2, 5)) + 1j * random.normal(size=(2, 5))
+    direction = random.normal(size=coords.shape)
+
+    def value(step):
+        section = Section(coords + step * direction)
+        return (weights.conj() * section.sample(stations)).real.sum() + 0.3 * section.pitch
+
+    (gradient,) = Section(coords).pull_back(stations, weights[None], [0.3])
+    assert (gradient * direction).sum() == pytest.approx((value(1e-8) - value(-1e-8)) / 2e-8, 1e-5)
+
+
+@pytest.mark.parametrize("cage", [(7, 2), (12, 3), (9, 2, 4), (9, 5, 3)])
 def test_a_cage_reproduces_affine_maps(rae, cage):
     ffd = FFD(rae.coords, *cage)
     x, y = ffd.control_points.T

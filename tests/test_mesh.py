@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 
 from omsurrogate import Airfoil, SolveError
 from omsurrogate.cfd.mesh import FAR_FIELD, build_mesh
@@ -22,12 +21,12 @@ from omsurrogate.geometry.section import Section
 def test_levels_and_trailing_edges(name, level, reynolds, shape):
     nodes = build_mesh(Airfoil.load(name).section, level, reynolds).nodes
     assert nodes.shape == shape
-    assert (nodes[-1] - nodes[0]).abs().numpy() == pytest.approx(FAR_FIELD, rel=1e-6)
+    assert (nodes[-1] - nodes[0]).abs().detach().numpy() == pytest.approx(FAR_FIELD, rel=1e-6)
 
 
 @pytest.mark.parametrize("reynolds", [2e6, 4e7])
 def test_the_first_cell_is_normal_to_the_wall_and_under_one_wall_unit(rae, reynolds):
-    nodes = build_mesh(rae.section, "standard", reynolds).nodes.numpy()
+    nodes = build_mesh(rae.section, "standard", reynolds).nodes.detach().numpy()
     rise, along = (nodes[1] - nodes[0])[4:-4], (nodes[0, 2:] - nodes[0, :-2])[3:-3]
     friction = 0.455 / np.log(0.06 * reynolds) ** 2  # White's flat plate
     assert np.abs(rise) * reynolds * np.sqrt(friction / 2) == pytest.approx(0.8, abs=0.2)
@@ -55,16 +54,13 @@ def test_the_mesh_is_differentiable(name):
     ffd, random = FFD(coords), np.random.default_rng(0)
     direction = ffd.deform(random.normal(size=ffd.size)) - coords
 
-    def near_field(points):
-        return torch.view_as_real(build_mesh(Section(points), "coarse", 6e6).nodes[:40])
-
-    leaf = torch.tensor(coords, requires_grad=True)
-    nodes = near_field(leaf)
-    weights = torch.tensor(random.normal(size=nodes.shape))
-    (gradient,) = torch.autograd.grad((nodes * weights).sum(), leaf)
-    ahead, behind = (near_field(torch.tensor(coords + h * direction)) for h in (1e-6, -1e-6))
-    difference = float(((ahead - behind) * weights).sum()) / 2e-6
-    assert (gradient.numpy() * direction).sum() == pytest.approx(difference, rel=1e-4)
+    mesh, ahead, behind = (
+        build_mesh(Section(coords + step * direction), "coarse", 6e6) for step in (0, 1e-6, -1e-6)
+    )
+    weights = random.normal(size=mesh.points.shape)
+    weights[40:] = 0
+    difference = ((ahead.points - behind.points) * weights).sum() / 2e-6
+    assert (mesh.pull_back(weights, 0) * direction).sum() == pytest.approx(difference, rel=1e-4)
 
 
 def test_a_folded_mesh_is_a_failure(rae):

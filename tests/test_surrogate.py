@@ -1,5 +1,3 @@
-import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,26 +6,29 @@ import safetensors.torch
 import torch
 from test_geometry import moved
 
-from omsurrogate import Airfoil, load_model
-from omsurrogate.cfd.flow import CP_X
-from omsurrogate.data.store import CaseWriter, read_cases
+from omsurrogate import Airfoil, Flow, load_model
+from omsurrogate.cfd.flow import COEFFICIENTS, COUNT, CP_X
+from omsurrogate.data.store import read_cases
 from omsurrogate.errors import InputError, OutsideDomainError
+from omsurrogate.geometry.naca import naca_points
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.files import save_model
+from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
 from omsurrogate.surrogate.metrics import evaluate
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
-from omsurrogate.surrogate.training import train, transfer
+from omsurrogate.surrogate.model import MOST_IN_DOUBLE
 from omsurrogate.surrogate.transforms import from_learned, to_learned
-
-
-@pytest.fixture(scope="module")
-def cases():
-    return read_cases(Path(__file__).parents[1] / "data")
 
 
 @pytest.fixture(scope="module")
 def model():
     return load_model()
+
+
+def wavy(height, waves=60):
+    coords = naca_points("naca2412", 300)
+    x = coords[:, 0].clip(0, 1)
+    coords[:, 1] += height * np.sin(waves * np.pi * x) * np.sin(np.pi * x) ** 2
+    return Airfoil(coords)
 
 
 def test_the_transforms_are_the_papers_and_invert():
@@ -36,10 +37,12 @@ def test_the_transforms_are_the_papers_and_invert():
     assert torch.allclose(from_learned(to_learned(outputs, 80), 80), outputs)
 
 
-def test_the_shipped_model_has_the_test_errors_that_it_states(model, cases):
-    errors = evaluate(model, Examples.select(cases, "rans", "test"))
-    assert errors == pytest.approx(model.errors["test"], rel=1e-3)
-    assert errors["cd_median_counts"] <= 5
+def test_the_shipped_model_has_the_test_errors_that_it_states(model):
+    stated = model.errors["test"]
+    cases = read_cases(Path(__file__).parents[1] / "data" / "rans-test")
+    examples = Examples.select(cases, "rans", "test")[: int(stated["cases"])]
+    assert evaluate(model, examples) == pytest.approx(stated, rel=1e-3)
+    assert stated["cd_median_counts"] <= 5
 
 
 def test_conditions_broadcast_and_a_batch_equals_a_loop(model, rae):
@@ -50,6 +53,57 @@ def test_conditions_broadcast_and_a_batch_equals_a_loop(model, rae):
     assert isinstance(single.cd, float)
     assert batch.cd[1, 1] == pytest.approx(single.cd, rel=1e-12)
     assert (np.diff(batch.cl) > 0).all()
+
+
+def test_a_large_batch_is_in_single_precision_and_is_checked_to_its_end(model, rae):
+    alpha = np.linspace(0, 3, MOST_IN_DOUBLE + 1)
+    batch, single = model.predict(rae, 0.73, alpha, 6e6), model.predict(rae, 0.73, 3.0, 6e6)
+    assert batch.cd[-1] == pytest.approx(single.cd, abs=0.01 * COUNT)
+    assert batch.cl[-1] == pytest.approx(single.cl, abs=1e-5)
+    assert batch.cd_uncertainty[-1] == pytest.approx(single.cd_uncertainty, rel=1e-3)
+    with pytest.raises(OutsideDomainError, match="Alpha"):
+        model.predict(rae, 0.3, np.append(alpha, 30), 6e6)
+
+
+@pytest.mark.parametrize(
+    ("mach", "message"),
+    [([0.5, 0.6], "broadcast"), ("fast", "numbers"), (np.broadcast_to(0.5, (10**8, 1)), "limit")],
+)
+def test_conditions_that_are_no_grid_are_refused(model, rae, mach, message):
+    with pytest.raises(InputError, match=message):
+        model.predict(rae, mach, [0, 1, 2], 6e6)
+
+
+def test_the_written_out_derivatives_are_autograds(model):
+    airfoil, flow = wavy(1e-4), Flow(0.7, 1.0, 6e6)
+    prediction, gradients = model.derivatives(airfoil, flow)
+    row = torch.tensor(input_row(airfoil.section, 0.7, 1.0, 6e6))
+    by_row = torch.autograd.functional.jacobian(lambda x: model.network(x[None])[0, :3], row)
+    for name, expected in zip(
+        COEFFICIENTS, pull_back(airfoil.section, by_row.numpy()), strict=True
+    ):
+        for wrt in ("coords", "mach", "alpha", "reynolds"):
+            assert getattr(gradients[name], wrt) == pytest.approx(
+                getattr(expected, wrt), 1e-7, 1e-14
+            )
+    assert prediction.cd == model.predict(airfoil, 0.7, 1.0, 6e6).cd
+
+
+def test_a_strong_shock_is_less_certain_than_subsonic_flow(model, rae):
+    found = model.predict(rae, [0.5, 0.76], [1.0, 2.5], 6e6)
+    for name in COEFFICIENTS:
+        subsonic, shocked = getattr(found, f"{name}_uncertainty")
+        assert 0 < subsonic < shocked
+
+
+def test_detail_that_the_network_cannot_see_costs_drag_certainty_and_margin(model):
+    rows = [input_row(wavy(height).section, 0.5, 1.0, 6e6) for height in (0, 2e-4, 5e-4)]
+    outputs, doubts, values = model.assess(*split_inputs(np.array(rows)))
+    assert (np.diff(outputs[:, 1]) > COUNT).all()
+    assert (np.diff(doubts, axis=0) > 0).all()
+    assert model.domain.margin(values)[0] > 0 > model.domain.margin(values)[-1]
+    with pytest.raises(OutsideDomainError, match="roughness"):
+        model.predict(wavy(5e-4), 0.5, 1.0, 6e6)
 
 
 def test_scale_pitch_and_position_do_not_change_a_prediction(model, rae):
@@ -72,34 +126,14 @@ def test_alpha_for_a_lift(model, rae):
         ("rae2822", (0.7, 1, 5e5), "Reynolds"),
         ("rae2822", (0.3, 20, 6e6), "Alpha"),
         ("naca0024", (0.5, 1, 6e6), "Thickness"),
+        ("naca0016", (0.8, 2, 6e6), "Drag rise"),
+        ("rae2822", (0.5, 1, -6e6), "Reynolds"),
+        ("rae2822", (1.2, 1, 6e6), "Mach"),
     ],
 )
 def test_outside_its_domain_the_model_refuses(model, name, flow, cause):
     with pytest.raises(OutsideDomainError, match=f"{cause}.*--solver su2"):
         model.predict(Airfoil.load(name), *flow)
-
-
-@pytest.mark.parametrize("outputs_only", [False, True])
-def test_transfer_learns_rans_and_leaves_the_base_frozen(cases, outputs_only, tmp_path):
-    euler = Examples.select([c for c in cases if c.index < 400], "euler", "train")
-    rans, held_out = (Examples.select(cases, "rans", split) for split in ("train", "validation"))
-    base = train(euler, BaseRecipe(members=1, width=48, depth=3, steps=500))
-    adapted = transfer(base, rans, AdapterRecipe(steps=300, outputs_only=outputs_only))
-    before, after = (evaluate(m, held_out)["cd_median_counts"] for m in (base, adapted))
-    assert after < before / 3
-    assert (base.physics, adapted.physics) == ("euler", "rans")
-    pairs = zip(base.network.base.parameters(), adapted.network.base.parameters(), strict=True)
-    assert all(torch.equal(*pair) for pair in pairs)
-
-    save_model(adapted, tmp_path / "mine.safetensors")
-    loaded = load_model("mine.safetensors")
-    assert evaluate(loaded, held_out) == evaluate(adapted, held_out)
-    assert loaded.domain == adapted.domain
-
-
-def test_cases_of_two_recipes_are_not_mixed(cases):
-    with pytest.raises(InputError, match="mix recipes"):
-        Examples.select([*cases, replace(cases[0], recipe="other")], "euler", cases[0].split)
 
 
 def test_newer_and_damaged_model_files_are_refused(model, tmp_path):
@@ -111,18 +145,3 @@ def test_newer_and_damaged_model_files_are_refused(model, tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):
         load_model(path)
-
-
-def test_train_transfer_and_evaluate_commands(cli, cases, tmp_path):
-    for case in cases:
-        if case.index < 15:
-            folder = tmp_path / "data" / case.campaign
-            folder.mkdir(parents=True, exist_ok=True)
-            CaseWriter(folder).add(case)
-    Path("quick.toml").write_text("steps = 30\nwidth = 16")
-    cli("train data --recipe quick.toml --out base.safetensors")
-    line = "transfer data --model base.safetensors --recipe quick.toml --out mine.safetensors"
-    shown = json.loads(cli(line, "--json"))
-    measured = json.loads(cli("evaluate data --model mine.safetensors --split validation --json"))
-    assert measured == pytest.approx(shown)
-    assert "--overwrite" in cli(line, fails=True)

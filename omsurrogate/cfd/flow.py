@@ -18,6 +18,9 @@ Coefficient = Literal["cl", "cd", "cm"]
 COEFFICIENTS: tuple[Coefficient, ...] = ("cl", "cd", "cm")
 Physics = Literal["euler", "rans"]
 
+MACH_LIMITS = (0.05, 0.999)
+REYNOLDS_LIMITS = (1e5, 1e9)
+
 CP_STATIONS = cosine_stations(64)
 CP_X = surface_order(CP_STATIONS, 0.0, CP_STATIONS)
 """Where Cp is given, as x/c: from the trailing edge over the upper surface, then the lower."""
@@ -35,11 +38,11 @@ class Flow:
     reynolds: float
 
     def __post_init__(self) -> None:
-        if not 0.05 <= self.mach < 1:
+        if not MACH_LIMITS[0] <= self.mach <= MACH_LIMITS[1]:
             raise InputError(f"Mach {self.mach:g} is out of range. Give a value from 0.05 to 1.")
         if not math.isfinite(self.alpha) or abs(self.alpha) > 90:
             raise InputError(f"Alpha {self.alpha:g} is out of range. Give -90 to 90 degrees.")
-        if not 1e5 <= self.reynolds <= 1e9:
+        if not REYNOLDS_LIMITS[0] <= self.reynolds <= REYNOLDS_LIMITS[1]:
             raise InputError(
                 f"Reynolds number {self.reynolds:g} is out of range. "
                 "Give the full number, from 1e5 to 1e9, such as 6.5e6."
@@ -82,7 +85,7 @@ class Gradient:
     mach: float
     alpha: float
     reynolds: float
-    cpu_seconds: float
+    cpu_seconds: float = 0.0
 
 
 class Solver(Protocol):

@@ -64,19 +64,26 @@ class Mesh:
         the nose and end with those of a blunt base; the last one neighbours the first.
     upper, lower
         The lines of each surface, from nose to tail.
-    pitch
-        Add this to alpha, in degrees, to get the angle of attack of the chord.
     """
 
     nodes: Tensor
     upper: list[int]
     lower: list[int]
-    pitch: Tensor
+    section: Section
+    _stations: Array
+    _samples: Tensor
 
     @property
     def points(self) -> Array:
         """The nodes as (layer, line, xy)."""
         return torch.view_as_real(self.nodes.detach()).numpy()
+
+    def pull_back(self, by_node: Array, by_pitch: float) -> Array:
+        """From a function's derivatives by `points` and by pitch, to those by the section's."""
+        (by_sample,) = torch.autograd.grad(
+            torch.view_as_real(self.nodes), self._samples, torch.tensor(by_node), retain_graph=True
+        )
+        return self.section.pull_back(self._stations, by_sample.numpy()[None], by_pitch)[0]
 
 
 def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
@@ -87,10 +94,15 @@ def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
     """
     layout = _EULER if reynolds is None else _RANS
     refinement = REFINEMENT[level]
-    wall, side, nose = _wall(section, layout, refinement)
+    upper, lower = _wall_stations(layout, refinement)
+    nose, side = len(upper), torch.tensor(surface_order(upper, 0.0, -lower))
+    stations = np.concatenate([upper, lower, _KarmanTrefftz.STATIONS])
+    samples = torch.tensor(section.sample(stations), requires_grad=True)
+    above, below, probes = samples.split([len(upper), len(lower), 3], dim=1)
+    wall = torch.cat([above[0].flip(0), samples.new_zeros(1), below[1]])
     opening = (wall[0] - wall[-1]) / 2 * side**3
     closed = wall - opening
-    mapping = _KarmanTrefftz(section)
+    mapping = _KarmanTrefftz(*probes)
     feet = mapping.to_log_circle(closed, nose)
     lean = _lean(feet)
 
@@ -111,21 +123,19 @@ def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
     heights = _heights(layout, refinement, reynolds)
     nodes = torch.cat([closed[None], rays.at_distance(closed, heights)]) + opening
     _check_cells(nodes.detach())
-    lower = [index % len(lines) for index in range(nose, len(wall))]
-    return Mesh(nodes, list(range(nose, -1, -1)), lower, section.pitch)
+    sides = list(range(nose, -1, -1)), [index % len(lines) for index in range(nose, len(wall))]
+    return Mesh(nodes, *sides, section, stations, samples)
 
 
-def _wall(section: Section, layout: _Layout, refinement: float) -> tuple[Tensor, Tensor, int]:
-    """Wall nodes, their x/c signed by surface, and the index of the nose."""
+def _wall_stations(layout: _Layout, refinement: float) -> tuple[Array, Array]:
+    """The x/c of the nodes of the upper and of the lower surface."""
     # Both surfaces get the same spacing at each end: a mismatch at the tail changes the lift.
     ratio = layout.lower / layout.upper
     upper = cosine_stations(round(layout.upper * refinement), NOSE_STEP, layout.tail_step)
     lower = cosine_stations(
         round(layout.lower * refinement), NOSE_STEP * ratio, layout.tail_step * ratio
     )
-    above, below = section.sample(np.concatenate([upper, lower]))
-    wall = torch.cat([above[: len(upper)].flip(0), above.new_zeros(1), below[len(upper) :]])
-    return wall, torch.tensor(surface_order(upper, 0.0, -lower)), len(upper)
+    return upper, lower
 
 
 def _heights(layout: _Layout, refinement: float, reynolds: float | None) -> Tensor:
@@ -147,11 +157,13 @@ def _heights(layout: _Layout, refinement: float, reynolds: float | None) -> Tens
 class _KarmanTrefftz:
     """The map between the closed section and a near-circle, held as its complex logarithm."""
 
-    def __init__(self, section: Section) -> None:
-        nose, tail = 0.004, 0.98
-        upper, lower = section.sample([nose, tail])
+    STATIONS = (0.004, 0.98, 1.0)
+
+    def __init__(self, upper: Tensor, lower: Tensor) -> None:
+        """From the points of each surface at `STATIONS`."""
+        nose, tail, _ = self.STATIONS
         self._focus = (upper[0] - lower[0]).imag ** 2 / (16 * nose)  # half the nose radius
-        closing = 0.5j * section.te_gap * tail**3
+        closing = 0.5j * (upper[2] - lower[2]).imag * tail**3
         wedge = ((1 - lower[1] - closing) / (1 - upper[1] + closing)).angle()
         self._power = 2 - wedge / np.pi
 

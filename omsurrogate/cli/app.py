@@ -8,7 +8,7 @@ import tempfile
 
 import typer
 
-from omsurrogate.cli import analyze, learn, optimize, setup
+from omsurrogate.cli import analyze, generate, learn, optimize, setup
 from omsurrogate.errors import OmsurrogateError, SolveError
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ for command in (
     analyze.info,
     analyze.analyze,
     optimize.optimize,
-    learn.generate,
+    generate.generate,
     learn.train,
     learn.transfer,
     learn.evaluate,

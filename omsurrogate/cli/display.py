@@ -24,6 +24,7 @@ def show(values: Mapping[str, object], as_json: bool, title: str = "") -> None:
         print(f"  {name:<{width}}  {text}")
 
 
-def progress_bar() -> Progress:
-    columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
+def progress_bar(counted: bool = True) -> Progress:
+    counts = [MofNCompleteColumn()] if counted else []
+    columns = *Progress.get_default_columns(), *counts, TimeElapsedColumn()
     return Progress(*columns, console=status, speed_estimate_period=600)

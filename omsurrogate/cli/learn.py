@@ -1,8 +1,7 @@
-"""The `generate`, `train`, `transfer` and `evaluate` commands."""
+"""The `train`, `transfer` and `evaluate` commands."""
 
 from __future__ import annotations
 
-from collections import Counter
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Argument, Option
 
-from omsurrogate.cli.display import progress_bar, show
+from omsurrogate.cli.display import progress_bar, show, status
 from omsurrogate.cli.options import AsJson, ModelName, Overwrite
 from omsurrogate.errors import InputError
 from omsurrogate.settings import convert, read_toml
@@ -20,9 +19,10 @@ if TYPE_CHECKING:
     from omsurrogate.surrogate.model import Model
 
 _Recipe = TypeVar("_Recipe")
-DataFolder = Annotated[Path, Argument(help="A folder that `generate` filled.")]
+Data = Annotated[Path, Argument(help="A folder that `generate` filled, or a CSV table of cases.")]
 ModelFile = Annotated[Path, Option(help="The model file to write (.safetensors).")]
 RecipeFile = Annotated[Path | None, Option(help="A TOML file of training settings.")]
+_JUDGED = {"cd_mean_counts": "Cd", "cl_mean": "Cl", "cm_mean": "Cm"}
 
 
 class SplitName(StrEnum):
@@ -31,97 +31,87 @@ class SplitName(StrEnum):
     test = "test"
 
 
-def generate(
-    plan: Annotated[Path, Argument(help="A TOML file of campaigns. Cases are stored beside it.")],
-    workers: Annotated[int | None, Option(min=1, help="Solves at once; all cores.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Solve the cases of a plan. Stop it at any time: the same command goes on."""
-    from omsurrogate.cfd.ledger import available_cores
-    from omsurrogate.data import campaign
-    from omsurrogate.data.plan import read_plan
-    from omsurrogate.data.store import read_cases
-
-    campaigns, folder = read_plan(plan), plan.parent
-    with progress_bar() as bar:
-        tasks = {
-            c.name: bar.add_task(c.name, total=c.count, completed=c.count - len(c.missing(folder)))
-            for c in campaigns
-        }
-        for case in campaign.generate(campaigns, folder, workers or available_cores()):
-            bar.advance(tasks[case.campaign])
-    tallies = {
-        name: Counter(case.failure or "converged" for case in read_cases(folder / name))
-        for name in tasks
-    }
-    lines = {
-        name: ", ".join(f"{n} {end}" for end, n in t.most_common()) for name, t in tallies.items()
-    }
-    show(tallies if as_json else lines, as_json, f"Cases in {folder}")
-
-
 def train(
-    data: DataFolder,
+    data: Data,
     out: ModelFile,
     recipe: RecipeFile = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Pre-train a base model on the Euler cases of a data set."""
-    from omsurrogate.data.store import read_cases
     from omsurrogate.surrogate import training
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.recipe import BaseRecipe
 
     _check_free(out, overwrite)
-    settings, cases = _recipe(recipe, BaseRecipe), read_cases(data)
-    examples = Examples.select(cases, "euler", "train")
-    with progress_bar() as bar:
-        on_step = partial(bar.advance, bar.add_task("Training", total=settings.steps))
-        model = training.train(examples, settings, on_step)
-    _save(model, cases, out, as_json)
+    settings, cases = _recipe(recipe, BaseRecipe), _read(data)
+    examples, validation = Examples.for_training(cases, "euler")
+    with progress_bar(counted=False) as bar:
+        on_progress = partial(bar.advance, bar.add_task("Training", total=1))
+        model = training.train(examples, validation, settings, on_progress)
+    _save(model, cases, examples.recipe, out)
+    show(model.errors["held_out"], as_json, f"Wrote {out}. Errors on held-out cases:")
 
 
 def transfer(
-    data: DataFolder,
+    data: Data,
     out: ModelFile,
     model: ModelName = "default",
     recipe: RecipeFile = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Adapt a model's frozen base to the RANS cases of a data set."""
-    from omsurrogate.data.store import read_cases
+    """Adapt a model to your own RANS cases, and show its held-out errors before and after."""
     from omsurrogate.surrogate import training
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.files import load_model
     from omsurrogate.surrogate.recipe import AdapterRecipe
 
     _check_free(out, overwrite)
-    base, settings, cases = load_model(model), _recipe(recipe, AdapterRecipe), read_cases(data)
-    examples = Examples.select(cases, "rans", "train")
-    with progress_bar() as bar:
-        on_step = partial(bar.advance, bar.add_task("Adapting", total=settings.steps))
-        adapted = training.transfer(base, examples, settings, on_step)
-    _save(adapted, cases, out, as_json)
+    start, settings, cases = load_model(model), _recipe(recipe, AdapterRecipe), _read(data)
+    examples, validation = Examples.for_training(cases, "rans")
+    with progress_bar(counted=False) as bar:
+        on_progress = partial(bar.advance, bar.add_task("Adapting", total=1))
+        adapted = training.transfer(start, examples, validation, settings, on_progress)
+    _save(adapted, cases, examples.recipe, out)
+
+    before, after = adapted.errors["before_transfer"], adapted.errors["held_out"]
+    worse = [label for name, label in _JUDGED.items() if after[name] > before[name]]
+    if as_json:
+        show({"before": before, "after": after, "worse": worse}, as_json)
+    else:
+        rows = {name: f"{before[name]:>8.3g} -> {after[name]:.3g}" for name in list(after)[1:]}
+        show(rows, as_json, f"Wrote {out}. Errors on {after['cases']} held-out cases:")
+    if worse:
+        status.print(
+            f"The transfer made {' and '.join(worse)} worse. "
+            "Add cases, or keep the model that you started from."
+        )
 
 
 def evaluate(
-    data: DataFolder,
+    data: Data,
     model: ModelName = "default",
     split: Annotated[SplitName, Option(help="The cases to measure on.")] = SplitName.test,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model's errors against the cases of a data set."""
-    from omsurrogate.data.store import read_cases
     from omsurrogate.surrogate import metrics
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.files import load_model
 
     loaded = load_model(model)
-    examples = Examples.select(read_cases(data), loaded.physics, split.value)
+    examples = Examples.select(_read(data), loaded.physics, split.value).finest()
+    examples.at_least(1, f"in the {split} split (see --split)")
     title = f"Errors against {examples.recipe}, {split} split"
     show(metrics.evaluate(loaded, examples), as_json, title)
+
+
+def _read(data: Path) -> list[Case]:
+    from omsurrogate.data.store import read_cases
+    from omsurrogate.data.table import read_table
+
+    return read_table(data) if data.is_file() else read_cases(data)
 
 
 def _recipe(path: Path | None, kind: type[_Recipe]) -> _Recipe:
@@ -136,12 +126,12 @@ def _check_free(out: Path, overwrite: bool) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
 
 
-def _save(model: Model, cases: list[Case], out: Path, as_json: bool) -> None:
-    """Store the model with its held-out errors. Only validation is shown: tune on that."""
+def _save(model: Model, cases: list[Case], recipe: str, out: Path) -> None:
+    """Store the model with its test errors. They are not shown, so that they steer no tuning."""
+    from omsurrogate.surrogate import metrics
+    from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.files import save_model
-    from omsurrogate.surrogate.metrics import held_out_errors
 
-    model.errors = held_out_errors(model, cases)
+    if test := Examples.select(cases, model.physics, "test", recipe):
+        model.errors["test"] = metrics.evaluate(model, test)
     save_model(model, out)
-    errors = model.errors.get("validation", {"cases": 0})
-    show(errors, as_json, f"Wrote {out}. Errors on the validation split:")

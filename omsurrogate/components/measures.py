@@ -5,10 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from omsurrogate.components.derivatives import fill_partials
 from omsurrogate.components.variables import SurfaceComponent
 from omsurrogate.errors import InputError
 from omsurrogate.geometry import measures
@@ -53,18 +50,12 @@ class AirfoilMeasures(SurfaceComponent):
         self.declare_partials("*", "coords")
 
     def compute(self, inputs: Any, outputs: Any) -> None:
-        for name, value in self._measure(torch.tensor(inputs["coords"])).items():
-            outputs[name] = value.numpy()
+        section = Section(inputs["coords"])
+        outputs["area"] = measures.area(section)
+        outputs["thickness"] = measures.thickness(section, self._stations)
+        outputs["nose_radius"] = measures.nose_radius(section)
+        outputs["te_gap"] = section.te_gap
 
     def compute_partials(self, inputs: Any, partials: Any) -> None:
-        coords = torch.tensor(inputs["coords"], requires_grad=True)
-        fill_partials(partials, self._measure(coords), {"coords": coords})
-
-    def _measure(self, coords: Tensor) -> dict[str, Tensor]:
-        section = Section(coords)
-        return {
-            "area": measures.area(section),
-            "thickness": measures.thickness(section, self._stations),
-            "nose_radius": section.nose_radius,
-            "te_gap": section.te_gap,
-        }
+        for name, rows in measures.derivatives(Section(inputs["coords"]), self._stations).items():
+            partials[name, "coords"] = rows.reshape(len(rows), -1)

@@ -20,7 +20,7 @@ class RANSAero(AeroComponent):
 
     Each solve starts from the nearest earlier one, and a failure raises `AnalysisError`. Partials
     cost one adjoint solve for each of ``cl``, ``cd`` and ``cm`` that the totals depend on. ``cp``
-    has none.
+    has none. The uncertainties are always 0, and ``domain_margin`` is 1.
 
     Options
     -------
@@ -42,7 +42,7 @@ class RANSAero(AeroComponent):
 
     def setup_partials(self) -> None:
         # Those of cp too: undeclared, they would pass for zero and its use would go unnoticed.
-        self.declare_partials("*", "*")
+        self.declare_partials([*COEFFICIENTS, "cp"], "*")
 
     def compute(self, inputs: Any, outputs: Any) -> None:
         try:

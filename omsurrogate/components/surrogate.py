@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import openmdao.api as om
 import torch
 from torch import Tensor
 
-from omsurrogate.components.derivatives import fill_partials, is_needed
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.components.derivatives import is_needed
 from omsurrogate.components.variables import AERO_INPUTS, AeroComponent
+from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.section import Section
 from omsurrogate.surrogate.files import load_model
+from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
 from omsurrogate.surrogate.model import Model
-from omsurrogate.surrogate.network import input_rows
 from omsurrogate.surrogate.transforms import FORCES
+
+FAR_OUTSIDE = -1.0  # the margin below which the network's outputs mean nothing
 
 
 class SurrogateAero(AeroComponent):
@@ -31,6 +37,8 @@ class SurrogateAero(AeroComponent):
     -------
     cl, cd, cm : ``cm`` about the quarter chord, nose-up positive
     cp : at `CP_X`
+    cl_uncertainty, cd_uncertainty, cm_uncertainty : the half-width of a 90% interval
+    domain_margin : positive inside the model's domain. Below -1, `AnalysisError` is raised
 
     Options
     -------
@@ -40,7 +48,7 @@ class SurrogateAero(AeroComponent):
     ----------
     correction
         Maps the network's row of inputs and its outputs to corrected outputs. `VerifiedDriver`
-        sets it.
+        sets it. A solver then stands behind the results, so no margin is an error.
     """
 
     def initialize(self) -> None:
@@ -59,26 +67,46 @@ class SurrogateAero(AeroComponent):
         self.declare_partials("*", "*")
 
     def compute(self, inputs: Any, outputs: Any) -> None:
-        self.read_flow(inputs)
-        values = self._predict(**{name: torch.tensor(inputs[name]) for name in AERO_INPUTS})
+        values, quantities = self._predict(torch.from_numpy(self._read(inputs)[1]))
         if not all(value.isfinite().all() for value in values.values()):
             self.read_airfoil(inputs)  # names the fault, if it is in the points
             raise om.AnalysisError(f"{self.msginfo}: the prediction is not finite.")
         for name, value in values.items():
             outputs[name] = value.numpy()
+        if self.correction is None:
+            try:
+                self.model.domain.check(quantities.numpy(), FAR_OUTSIDE)
+            except OutsideDomainError as error:
+                advice = "In an optimization, constrain domain_margin to at least 0."
+                raise om.AnalysisError(f"{self.msginfo}: {error} {advice}") from error
 
     def compute_partials(self, inputs: Any, partials: Any) -> None:
-        leaves = {name: torch.tensor(inputs[name], requires_grad=True) for name in AERO_INPUTS}
-        values = self._predict(**leaves)
+        section, row = self._read(inputs)
+        leaf = torch.from_numpy(row).requires_grad_()
+        values = self._predict(leaf)[0]
         if is_needed(self, "cp") is False:
             del values["cp"]
-        fill_partials(partials, values, leaves)
+        flat = torch.cat([value.flatten() for value in values.values()])
+        seeds = torch.eye(len(flat), dtype=flat.dtype)
+        (by_row,) = torch.autograd.grad(flat, leaf, seeds, is_grads_batched=True)
+        gradients = iter(pull_back(section, by_row.numpy()))
+        for of, value in values.items():
+            own = [next(gradients) for _ in range(value.numel())]
+            for wrt in AERO_INPUTS:
+                partials[of, wrt] = np.array([np.ravel(getattr(one, wrt)) for one in own])
 
-    def _predict(
-        self, coords: Tensor, mach: Tensor, alpha: Tensor, reynolds: Tensor
-    ) -> dict[str, Tensor]:
-        rows = input_rows(Section(coords), mach, alpha, reynolds)
-        outputs = self.model.network(rows)[0]
+    def _read(self, inputs: Any) -> tuple[Section, Array]:
+        flow = self.read_flow(inputs)
+        with np.errstate(all="ignore"):  # bad points show as a prediction that is not finite
+            section = Section(inputs["coords"])
+            return section, input_row(section, flow.mach, flow.alpha, flow.reynolds)
+
+    def _predict(self, row: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+        """The outputs by name, and the domain's quantities."""
+        (outputs,), (doubts,), quantities = self.model.assess(*split_inputs(row[None]))
         if self.correction is not None:
-            outputs = self.correction(rows[0], outputs)
-        return {"cl": outputs[0], "cd": outputs[1], "cm": outputs[2], "cp": outputs[FORCES:]}
+            outputs = self.correction(row, outputs)
+        values = dict(zip(COEFFICIENTS, outputs[:FORCES], strict=True))
+        values |= {f"{name}_uncertainty": doubts[n] for n, name in enumerate(COEFFICIENTS)}
+        values |= {"cp": outputs[FORCES:], "domain_margin": self.model.domain.margin(quantities)}
+        return values, quantities

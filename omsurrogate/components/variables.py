@@ -8,7 +8,7 @@ import numpy as np
 import openmdao.api as om
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import CP_X, Flow
+from omsurrogate.cfd.flow import COEFFICIENTS, CP_X, Flow
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 
@@ -54,6 +54,9 @@ class AeroComponent(SurfaceComponent):
         self.add_output("cd", desc="Drag coefficient")
         self.add_output("cm", desc="Moment coefficient about the quarter chord, nose-up positive")
         self.add_output("cp", np.zeros(len(CP_X)), desc="Pressure coefficient at CP_X")
+        for name in COEFFICIENTS:
+            self.add_output(f"{name}_uncertainty", 0.0, desc="Half-width of the 90% interval")
+        self.add_output("domain_margin", 1.0, desc="Positive inside the model's domain")
 
     def read_flow(self, inputs: Mapping[str, Array]) -> Flow:
         try:

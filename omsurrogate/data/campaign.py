@@ -1,27 +1,52 @@
-"""Campaigns: numbered samples of a space, solved on all cores and resumable at any moment."""
+"""Campaigns: numbered cases of one solver, resumable at any moment."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from omsurrogate.cfd.flow import Solver
+from omsurrogate.cfd.flow import Flow, Solver
 from omsurrogate.data.cases import Case, Split, run_case
 from omsurrogate.data.sampling import Space, draw
 from omsurrogate.data.store import CaseWriter, read_cases
-from omsurrogate.data.workers import run_unordered
+from omsurrogate.data.workers import Workers
 from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.storage import sole_use
+
+REDRAWN = 20  # stored cases that are drawn again, to see that the settings are still the same
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Has a model choose a campaign's cases, ``per_round`` of them between trainings.
+
+    They come in groups of ``group``, each at the optimum of one random problem, or beside one of
+    the worst cases of the validation campaign ``around``.
+    """
+
+    aim: Literal["optima", "worst"]
+    per_round: int
+    group: int = 1
+    around: str | None = None
+
+    def __post_init__(self) -> None:
+        if min(self.per_round, self.group) < 1:
+            raise InputError("`per_round` and `group` must be at least 1.")
+        if (self.aim == "worst") != (self.around is not None):
+            raise InputError('`aim = "worst"` and `around`, a campaign\'s name, go together.')
 
 
 @dataclass(frozen=True)
 class Campaign:
-    """``count`` cases of one space and one solver. Raise ``count`` to add to it."""
+    """``count`` cases, sampled from ``space`` unless they are aimed. Raise ``count`` for more."""
 
     name: str
     solver: Solver
@@ -29,6 +54,7 @@ class Campaign:
     count: int
     seed: int
     split: Split = "train"
+    aim: Aim | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]*", self.name):
@@ -36,15 +62,17 @@ class Campaign:
                 f"The campaign name {self.name!r} names a folder: use letters, digits, - and _."
             )
 
-    def run(self, index: int) -> Case:
-        airfoil, flow = draw(self.space, self.solver.physics, self.seed, index)
-        return run_case(self.solver, airfoil, flow, self.name, index, self.split)
+    def draw(self, index: int) -> tuple[Airfoil, Flow]:
+        return draw(self.space, self.solver.physics, self.seed, index)
 
     def missing(self, folder: Path) -> list[int]:
         """The cases still to be solved. Raises if those in ``folder`` are of other settings."""
         own = folder / self.name
         stored = read_cases(own) if own.exists() else []
-        if not all(self._would_draw(case) for case in stored[:20]):
+        labels = {(case.campaign, case.recipe, case.split) for case in stored}
+        if labels - {(self.name, self.solver.recipe, self.split)} or not (
+            self.aim or all(map(self._would_draw, stored[:REDRAWN]))
+        ):
             raise InputError(
                 f"{own} holds cases from other settings. Only `count` may change: "
                 "put the settings back, or give the campaign a new name."
@@ -52,34 +80,40 @@ class Campaign:
         return sorted(set(range(self.count)) - {case.index for case in stored if case.settled})
 
     def _would_draw(self, case: Case) -> bool:
-        airfoil, flow = draw(self.space, self.solver.physics, self.seed, case.index)
+        airfoil, flow = self.draw(case.index)
         drawn = np.append(airfoil.coords[:, 1], [flow.mach, flow.alpha, flow.reynolds])
         stored = np.append(case.y, [case.mach, case.alpha, case.reynolds])
-        labels = (case.campaign, case.recipe, case.split)
-        return labels == (self.name, self.solver.recipe, self.split) and (
-            drawn.shape == stored.shape and np.allclose(drawn, stored, atol=1e-7)
+        return drawn.shape == stored.shape and np.allclose(drawn, stored, atol=1e-7)
+
+
+Choice = Callable[[Campaign, int], tuple[Airfoil, Flow]]
+
+
+class Collector:
+    """Has cases solved, and stores them. Only this process writes, so workers need no files."""
+
+    def __init__(self, writers: dict[str, CaseWriter], workers: Workers) -> None:
+        self._writers, self._workers = writers, workers
+
+    def solve(self, wanted: Iterable[tuple[Campaign, int]], choose: Choice) -> Iterator[Case]:
+        """Solve the cases of these numbers, and yield each once it is stored."""
+        jobs = (
+            partial(run_case, c.solver, *choose(c, index), c.name, index, c.split)
+            for c, index in wanted
         )
-
-
-def generate(campaigns: Sequence[Campaign], folder: Path, workers: int) -> Iterator[Case]:
-    """Solve what is missing from ``folder``, and yield each case once it is stored.
-
-    The campaigns advance together, so an interrupted run leaves each about equally complete.
-    """
-    with ExitStack() as stack:
-        writers = {c.name: stack.enter_context(_sole_writer(folder / c.name)) for c in campaigns}
-        jobs = [(campaign, index) for campaign in campaigns for index in campaign.missing(folder)]
-        jobs.sort(key=lambda job: job[1] / job[0].count)
-        for case in stack.enter_context(closing(run_unordered(Campaign.run, jobs, workers))):
-            writers[case.campaign].add(case)
+        for case in self._workers.run(jobs):
+            self._writers[case.campaign].add(case)
             yield case
 
 
 @contextmanager
-def _sole_writer(folder: Path) -> Iterator[CaseWriter]:
-    writer = CaseWriter(folder)
-    with sole_use(folder):
-        try:
-            yield writer
-        finally:
-            writer.pack()
+def collecting(
+    campaigns: Sequence[Campaign], folder: Path, workers: Workers
+) -> Iterator[Collector]:
+    """Take the campaigns' folders for this run alone, and pack their cases when it ends."""
+    with ExitStack() as stack:
+        writers = {campaign.name: CaseWriter(folder / campaign.name) for campaign in campaigns}
+        for name, writer in writers.items():
+            stack.enter_context(sole_use(folder / name))
+            stack.callback(writer.pack)
+        yield Collector(writers, workers)

@@ -9,7 +9,7 @@ from typing import Any
 from omsurrogate.cfd.flow import Physics
 from omsurrogate.cfd.mesh import Level
 from omsurrogate.cfd.su2 import SU2
-from omsurrogate.data.campaign import Campaign
+from omsurrogate.data.campaign import Aim, Campaign
 from omsurrogate.data.cases import Split
 from omsurrogate.data.sampling import Space
 from omsurrogate.errors import InputError
@@ -17,13 +17,22 @@ from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.settings import check_keys, convert, read_toml
 
 MAX_CASES = 1_000_000  # in one campaign
-_SPACE_KEYS = [entry.name for entry in fields(Space) if entry.name != "sections"]
 
 
 @dataclass(frozen=True)
-class _Plan:
+class Plan:
+    """``training`` is the table of that name, for whatever trains the model between rounds."""
+
+    path: Path
+    campaigns: list[Campaign]
+    training: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _File:
     sections: dict[Split, list[str]]
     campaign: list[dict[str, Any]] = field(default_factory=list)
+    training: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -34,33 +43,31 @@ class _Entry:
     physics: Physics = "rans"
     mesh: Level = "standard"
     split: Split = "train"
+    sections_of: Split | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.count <= MAX_CASES or self.seed < 0:
             raise InputError(f"`count` must be 1 to {MAX_CASES:,}, and `seed` not negative.")
 
 
-def read_plan(path: Path) -> list[Campaign]:
-    """The campaigns of a plan. Each draws its shapes from the sections of its own split."""
-    plan = convert(read_toml(path), _Plan, str(path))
+def read_plan(path: Path) -> Plan:
+    file = convert(read_toml(path), _File, str(path))
     sections = {
-        split: tuple(_locate(name, path.parent) for name in names)
-        for split, names in plan.sections.items()
+        split: tuple(locate(name, path.parent) for name in names)
+        for split, names in file.sections.items()
     }
     campaigns = [
         _campaign(table, sections, f"{path}, campaign {number}")
-        for number, table in enumerate(plan.campaign, start=1)
+        for number, table in enumerate(file.campaign, start=1)
     ]
     if not campaigns:
         raise InputError(f"{path} has no [[campaign]] table. Add one.")
-    for key in ("name", "seed"):
-        if len({str(getattr(campaign, key)).lower() for campaign in campaigns}) < len(campaigns):
-            raise InputError(f"{path}: two campaigns have the same `{key}`. Give each its own.")
-    return campaigns
+    _check_together(campaigns, path)
+    return Plan(path, campaigns, file.training)
 
 
-def _locate(name: str, folder: Path) -> str:
-    """A file beside the plan, or else a built-in name. It is loaded now, to fail early."""
+def locate(name: str, folder: Path) -> str:
+    """A file in ``folder``, or else a built-in name. It is loaded now, to fail early."""
     source = str(folder / name) if (folder / name).is_file() else name
     Airfoil.load(source)
     return source
@@ -69,9 +76,29 @@ def _locate(name: str, folder: Path) -> str:
 def _campaign(
     table: dict[str, Any], sections: dict[Split, tuple[str, ...]], where: str
 ) -> Campaign:
-    check_keys(table, [entry.name for entry in fields(_Entry)] + _SPACE_KEYS, where)
-    entry = convert({k: v for k, v in table.items() if k not in _SPACE_KEYS}, _Entry, where)
-    ranges = {key: value for key, value in table.items() if key in _SPACE_KEYS}
-    space = convert(ranges | {"sections": sections.get(entry.split, ())}, Space, where)
+    keys = [[f.name for f in fields(kind) if f.name != "sections"] for kind in (_Entry, Space, Aim)]
+    check_keys(table, [key for some in keys for key in some], where)
+    own, ranges, aiming = ({key: table[key] for key in some if key in table} for some in keys)
+    entry = convert(own, _Entry, where)
+    parents = sections.get(entry.sections_of or entry.split, ())
+    space = convert(ranges | {"sections": parents}, Space, where)
+    aim = convert(aiming, Aim, where) if aiming else None
     solver = SU2(entry.physics, entry.mesh)
-    return Campaign(entry.name, solver, space, entry.count, entry.seed, entry.split)
+    return Campaign(entry.name, solver, space, entry.count, entry.seed, entry.split, aim)
+
+
+def _check_together(campaigns: list[Campaign], path: Path) -> None:
+    if len({c.name.lower() for c in campaigns}) < len(campaigns):
+        raise InputError(f"{path}: two campaigns have the same `name`. Give each its own.")
+    # Aimed campaigns of one split may share a seed, to put the same optima to several solvers.
+    draws = {(c.seed, c.solver.recipe) for c in campaigns}
+    kinds = {(c.seed, c.split if c.aim else c.name) for c in campaigns}
+    if len(draws) < len(campaigns) or len(kinds) > len({c.seed for c in campaigns}):
+        raise InputError(f"{path}: two campaigns have the same `seed`. Give each its own.")
+    probes = [c.name for c in campaigns if c.split == "validation" and not c.aim]
+    for campaign in campaigns:
+        if campaign.aim and campaign.aim.around not in [None, *probes]:
+            raise InputError(
+                f"{path}: `around` of {campaign.name} must name a campaign of the validation split "
+                f"that has no `aim` ({', '.join(probes) or 'there is none'})."
+            )

@@ -7,12 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binom, norm, qmc
+from scipy.stats import norm, qmc
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Physics
+from omsurrogate.cfd.flow import MACH_LIMITS, REYNOLDS_LIMITS, Flow, Physics
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.ffd import bernstein
 from omsurrogate.geometry.stations import cosine_stations, surface_order
 
 Range = tuple[float, float]
@@ -20,14 +21,13 @@ Range = tuple[float, float]
 BLOCK = 100  # cases in one hypercube, so that a campaign can grow by whole blocks
 STATIONS = cosine_stations(64)
 BUMPS = 8  # per surface
+RIPPLE_WAVES = (5, 25)  # half waves along a surface
 KORN_FACTOR = 0.92  # drag divergence is near this Mach number less t/c and Cl/10
-DRAG_RISE = (-0.11, 0.03)  # the band of Mach around drag divergence that gets most cases
 MAX_REDRAWS = 100
 _SCALARS = 10
 _DIMENSIONS = _SCALARS + 2 * BUMPS
-_BUMP_SHAPES = np.array(
-    [np.sqrt(STATIONS) * (1 - STATIONS) * binom.pmf(k, BUMPS - 1, STATIONS) for k in range(BUMPS)]
-)
+NEARBY_FLOW = (0.006, 0.25, 0.15)  # the spreads of Mach, alpha and log Reynolds in `nearby`
+NEARBY_BUMP = 0.004
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class Space:
     thickness: Range = (0.07, 0.17)
     te_gap: Range = (0.0, 0.01)
     perturbation: float = 0.025
+    ripple: float = 0.0
     mach: Range = (0.15, 0.8)
+    drag_rise: Range = (-0.11, 0.03)
     drag_rise_share: float = 0.7
     cl: Range = (-0.1, 1.1)
     reynolds: Range = (2e6, 4e7)
@@ -46,7 +48,7 @@ class Space:
     def __post_init__(self) -> None:
         if not self.sections:
             raise InputError("`sections` is empty. Name at least one airfoil or coordinate file.")
-        for name in ("thickness", "te_gap", "mach", "cl", "reynolds"):
+        for name in ("thickness", "te_gap", "mach", "drag_rise", "cl", "reynolds"):
             low, high = getattr(self, name)
             if not low <= high:
                 raise InputError(f"`{name}` runs from {low:g} down to {high:g}. Swap the two.")
@@ -58,17 +60,48 @@ def draw(space: Space, physics: Physics, seed: int, index: int) -> tuple[Airfoil
     """Case number ``index``: the same every time, however many cases the campaign has."""
     unit = _hypercube(seed, index // BLOCK)[index % BLOCK].copy()
     redraws = np.random.default_rng([seed, index, 1])
+    waves = np.random.default_rng([seed, index, 2])
     for _ in range(MAX_REDRAWS):
-        name, upper, lower = _shape(space, unit[4:])
+        name, upper, lower = _shape(space, unit[4:], space.ripple * _ripples(waves))
         if _is_plausible(space, upper, lower):
-            x, y = surface_order(STATIONS, 0, STATIONS), surface_order(upper, 0, lower)
-            # Single precision halves the stored size, and what is stored is what was solved.
-            coords = np.column_stack([x, y]).astype(np.float32).astype(float)
-            return Airfoil(coords, name), _flow(space, physics, upper, lower, unit[:4])
+            return storable(np.array([upper, lower]), name), _flow(
+                space, physics, upper, lower, unit[:4]
+            )
         unit[4:] = redraws.random(_DIMENSIONS - 4)
     raise InputError(
         f"No valid shape came of {MAX_REDRAWS} draws. Widen `thickness`, or lower `perturbation`."
     )
+
+
+def nearby(airfoil: Airfoil, flow: Flow, random: np.random.Generator) -> tuple[Airfoil, Flow]:
+    """A case close to the given one, in the frame of its chord."""
+    upper, lower = sides = airfoil.section.sample(STATIONS).imag
+    size = random.uniform(0.3, 1.5)
+    bumps = size * NEARBY_BUMP * random.normal(size=(2, 2 * BUMPS)) @ _bumps(STATIONS, 2 * BUMPS)
+    limit = (upper - lower).clip(min=0) / 4
+    mach, alpha, log_reynolds = size * random.normal(scale=NEARBY_FLOW)
+    return storable(sides + bumps.clip(-limit, limit), airfoil.name), Flow(
+        float(np.clip(flow.mach + mach, *MACH_LIMITS)),
+        flow.alpha + airfoil.section.pitch + alpha,
+        float(np.clip(flow.reynolds * np.exp(log_reynolds), *REYNOLDS_LIMITS)),
+    )
+
+
+def storable(sides: Array, name: str) -> Airfoil:
+    """From ordinates at `STATIONS`. Single precision halves its size, and is what gets solved."""
+    x, y = surface_order(STATIONS, 0, STATIONS), surface_order(sides[0], 0, sides[1])
+    return Airfoil(np.column_stack([x, y]).astype(np.float32).astype(float), name)
+
+
+def _bumps(x: Array, count: int = BUMPS) -> Array:
+    return np.asarray(np.sqrt(x) * (1 - x) * bernstein(x, count).T)
+
+
+def _ripples(random: np.random.Generator) -> Array:
+    """Waves on each surface, finer than the bumps. Their slopes average about 1 degree."""
+    k = np.arange(*RIPPLE_WAVES)[:, None]
+    waves = np.sin(k * np.arccos(1 - 2 * STATIONS)) * np.sqrt(1 - STATIONS) / k**2
+    return np.asarray(0.082 * random.random() * random.normal(size=(2, len(k))) @ waves)
 
 
 @lru_cache(maxsize=16)
@@ -80,7 +113,7 @@ def _hypercube(seed: int, block: int) -> Array:
 @lru_cache(maxsize=1024)
 def _camber_and_thickness(source: str) -> Array:
     """Of a real section, with its trailing edge closed."""
-    upper, lower = (side.imag.numpy() for side in Airfoil.load(source).section.sample(STATIONS))
+    upper, lower = Airfoil.load(source).section.sample(STATIONS).imag
     thickness = upper - lower
     return np.array([(upper + lower) / 2, thickness - thickness[-1] * STATIONS])
 
@@ -89,7 +122,7 @@ def _between(limits: Range, unit: float) -> float:
     return float(limits[0] + unit * (limits[1] - limits[0]))
 
 
-def _shape(space: Space, unit: Array) -> tuple[str, Array, Array]:
+def _shape(space: Space, unit: Array, ripples: Array) -> tuple[str, Array, Array]:
     """Blend two sections, scale the thickness, open the trailing edge and add bumps."""
     first, second, blend, thick, gap, roughness = unit[:6]
     parents = [space.sections[int(pick * len(space.sections))] for pick in (first, second)]
@@ -100,7 +133,8 @@ def _shape(space: Space, unit: Array) -> tuple[str, Array, Array]:
     # Half of the edges are as thin as allowed, and thicknesses are densest in mid-range.
     opening = _between(space.te_gap, max(2 * gap - 1, 0) ** 1.3) * STATIONS
     target = _between(space.thickness, 0.5 + (thick - 0.5) * (0.6 + 1.6 * (thick - 0.5) ** 2))
-    bumps = space.perturbation * roughness * norm.ppf(unit[6:]).reshape(2, BUMPS) @ _BUMP_SHAPES
+    bumps = space.perturbation * roughness * norm.ppf(unit[6:]).reshape(2, BUMPS) @ _bumps(STATIONS)
+    bumps += ripples
     thickness = thickness + bumps[0] - bumps[1]
     thickness = thickness * ((target - opening)[:-1] / thickness[:-1].clip(1e-9)).min() + opening
     camber = camber + bumps.mean(axis=0)
@@ -122,8 +156,8 @@ def _flow(space: Space, physics: Physics, upper: Array, lower: Array, unit: Arra
     regime, speed, lift, size = unit
     cl = _between(space.cl, lift)
     divergence = KORN_FACTOR - (upper - lower).max() - abs(cl) / 10
-    top = np.clip(divergence + DRAG_RISE[1], *space.mach)
-    knee = max(top - np.ptp(DRAG_RISE), space.mach[0])
+    top = np.clip(divergence + space.drag_rise[1], *space.mach)
+    knee = max(top - np.ptp(space.drag_rise), space.mach[0])
     near_drag_rise = regime < space.drag_rise_share and top > knee
     mach = _between((knee, top) if near_drag_rise else (space.mach[0], top), speed)
     reynolds = float(np.exp(_between(tuple(np.log(space.reynolds)), size)))

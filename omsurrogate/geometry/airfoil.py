@@ -15,11 +15,9 @@ from omsurrogate.errors import InputError
 from omsurrogate.geometry.files import read_points, write_points
 from omsurrogate.geometry.naca import naca_points
 from omsurrogate.geometry.outline import check_points, tidy
-from omsurrogate.geometry.section import Section
-from omsurrogate.geometry.stations import cosine_stations
+from omsurrogate.geometry.section import STATIONS, Section
 
 BUILT_IN = Path(__file__).parent / "airfoils"
-_CHECK_STATIONS = cosine_stations(300)[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +37,13 @@ class Airfoil:
         check_points(coords)
         coords.flags.writeable = False
         object.__setattr__(self, "coords", coords)
-        upper, lower = (side.imag.numpy() for side in self.section.sample(_CHECK_STATIONS))
-        crossed = ~(upper > lower)
-        if crossed.all():
-            raise InputError("The points run along the lower surface first. Reverse them.")
-        if crossed.any():
+        ordinates = self.section.ordinates
+        apart = ordinates[0, :-1] > ordinates[1, :-1]
+        if np.count_nonzero(apart) < apart.size:
+            if not apart.any():
+                raise InputError("The points run along the lower surface first. Reverse them.")
             raise InputError(
-                f"The upper and lower surfaces cross near x/c = {_CHECK_STATIONS[crossed][0]:.3f}. "
+                f"The upper and lower surfaces cross near x/c = {STATIONS[apart.argmin()]:.3f}. "
                 "Check the points there."
             )
 
@@ -86,7 +84,7 @@ class Airfoil:
     @cached_property
     def section(self) -> Section:
         """The smooth curve through the points."""
-        return Section.of(self.coords)
+        return Section(self.coords)
 
 
 def built_in_names() -> list[str]:

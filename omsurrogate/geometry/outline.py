@@ -33,28 +33,31 @@ def check_points(coords: Array) -> None:
     """Raise unless the points go forward to the nose and then back, without repeats."""
     _check_array(coords)
     z = coords[:, 0] + 1j * coords[:, 1]
-    from_tail = z - (z[0] + z[-1]) / 2
+    first, last = z.item(0), z.item(-1)
+    from_tail = z - (first + last) / 2
     nose = int(np.abs(from_tail).argmax())
-    chord = abs(from_tail[nose])
-    repeated = np.flatnonzero(np.abs(np.diff(z)) <= SAME_POINT * chord)
-    if repeated.size:
-        raise InputError(f"Point {repeated[0] + 2} repeats the one before. Remove it.")
-    if abs(z[0] - z[-1]) > MAX_GAP * chord or min(nose, len(z) - 1 - nose) < 3:
+    chord = from_tail.item(nose)
+    steps = np.abs(z[1:] - z[:-1])
+    shortest = int(steps.argmin())
+    if steps[shortest] <= SAME_POINT * abs(chord):
+        raise InputError(f"Point {shortest + 2} repeats the one before. Remove it.")
+    if abs(first - last) > MAX_GAP * abs(chord) or min(nose, len(z) - 1 - nose) < 3:
         raise InputError("The points describe one surface only. Give the upper and the lower one.")
-    if from_tail[nose].real >= 0:
+    if chord.real >= 0:
         raise InputError("The points must start at the trailing edge, with the nose toward -x.")
-    base = (z[0] - z[-1]) / from_tail[nose]
+    base = (first - last) / chord
     if abs(base.real) > max(MAX_STAGGER, abs(base.imag)):
         raise InputError(
-            f"The surfaces end at different places, x = {z[0].real:g} and {z[-1].real:g}. "
+            f"The surfaces end at different places, x = {first.real:g} and {last.real:g}. "
             "Check the first and the last point."
         )
+    ahead = (from_tail / chord).real
+    backward = ahead[1:] - ahead[:-1]
+    backward[:nose] *= -1
     # Points beside the nose may be out of order along the chord: the true nose lies between them.
-    x = 1 - (from_tail / from_tail[nose]).real
-    forward = np.where(np.arange(len(z) - 1) < nose, -1, 1) * np.diff(x)
-    turned = np.flatnonzero((forward <= 0) & (x[1:] > 1e-3))
-    if turned.size:
-        x_bad, y_bad = coords[turned[0] + 1]
+    turned = (backward >= 0) & (ahead[1:] < 0.999)
+    if np.count_nonzero(turned):
+        x_bad, y_bad = coords[turned.argmax() + 1]
         raise InputError(
             f"The surface turns back on itself at ({x_bad:g}, {y_bad:g}). "
             "Check that point, and that there is only one element."
@@ -66,9 +69,10 @@ def _check_array(points: Array) -> None:
         raise InputError(f"Points must be an array of shape (n, 2), not {points.shape}.")
     if not MIN_POINTS <= len(points) <= MAX_POINTS:
         raise InputError(f"There are {len(points)} points. Give {MIN_POINTS} to {MAX_POINTS}.")
-    bad = np.flatnonzero(~np.isfinite(points).all(axis=1))
-    if bad.size:
-        raise InputError(f"Point {bad[0] + 1} is not a finite number. Correct or remove it.")
+    finite = np.isfinite(points)
+    if np.count_nonzero(finite) < finite.size:
+        number = finite.argmin() // 2 + 1
+        raise InputError(f"Point {number} is not a finite number. Correct or remove it.")
 
 
 def _start_at_tail(z: np.ndarray, chord: float) -> np.ndarray:

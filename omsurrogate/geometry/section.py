@@ -1,20 +1,36 @@
 """The smooth curve through an airfoil's points, in the frame of its own chord.
 
 The mesher, the measures and the surrogate's encoding all sample this one curve, so they agree on
-what the shape is. Everything here is differentiable with respect to the points. Positions in the
-plane are complex numbers, x + iy.
+what the shape is, and all get their derivatives by the points from `Section.pull_back`.
 """
 
 from __future__ import annotations
 
-import numpy as np
-import torch
-from numpy.typing import ArrayLike
-from scipy.interpolate import PPoly
-from torch import Tensor
+import cmath
+import math
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
-NEWTON_STEPS = 4
-NOSE_FOCUS = 0.005  # about half of a typical nose radius, in chords
+import numpy as np
+from numpy.typing import ArrayLike
+
+from omsurrogate.arrays import Array, ComplexArray
+from omsurrogate.geometry.spline import Spline
+from omsurrogate.geometry.stations import cosine_stations
+
+STATIONS = cosine_stations(128)  # about as close as the standard mesh's wall nodes
+MAX_NEWTON_STEPS = 10
+LAST_STEP = 1e-8  # after a Newton step this small, the error is near its square
+
+
+_SIDES = np.array([[-1.0], [1.0]])
+_Kind = TypeVar("_Kind", Array, ComplexArray)
+
+
+class _Samples(NamedTuple):
+    parameters: Array
+    points: ComplexArray
+    tangents: ComplexArray
 
 
 class Section:
@@ -29,110 +45,97 @@ class Section:
         Chord length, in the units of the points.
     pitch
         Nose-up angle from the x axis of the points to the chord, in degrees.
+    te_gap
+        Trailing-edge thickness, across the chord.
     """
 
-    def __init__(self, coords: Tensor) -> None:
-        points = torch.complex(coords[:, 0], coords[:, 1])
-        points = points - (points[0] + points[-1]) / 2
-        self._knots = _parameterize(points)
-        self._cubics = _interpolate(self._knots, points)
-        self._nose = self._find_nose(int(points.abs().argmax()))
-
-        chord = -self._evaluate(self._nose)[0][0]
-        self.chord = chord.abs()
-        self.pitch = -torch.rad2deg(chord.angle())
-        self._cubics = self._cubics / chord + torch.tensor([0.0, 0.0, 0.0, 1.0])
-        self._corners = points[[0, -1]] / chord + 1
-
-    @classmethod
-    def of(cls, coords: ArrayLike) -> Section:
-        """The section through an array of points, where no derivative is needed."""
-        return cls(torch.tensor(np.asarray(coords), dtype=torch.float64))
+    def __init__(self, coords: Array) -> None:
+        points = coords[:, 0] + 1j * coords[:, 1]
+        points -= (points.item(0) + points.item(-1)) / 2
+        self._spline = Spline(points)
+        self._nose = self._find_nose(self._spline.knots.item(np.abs(points).argmax()))
+        self._chord = -self._spline.at(self._nose)[0]
+        self._points = points / self._chord + 1
+        self.chord = abs(self._chord)
+        self.pitch = -math.degrees(cmath.phase(self._chord))
+        self.te_gap = (self._points.item(0) - self._points.item(-1)).imag
 
     @property
-    def te_gap(self) -> Tensor:
-        """Trailing-edge thickness, across the chord."""
-        return (self._corners[0] - self._corners[1]).imag
+    def ordinates(self) -> Array:
+        """y/c of the upper and the lower surface at `STATIONS`."""
+        return self._usual.points.imag
 
-    @property
-    def nose_radius(self) -> Tensor:
-        """Radius of curvature at the leading edge."""
-        _, tangent, bend = self._evaluate(self._nose)
-        return (tangent.abs() ** 3 / (tangent.conj() * bend).imag)[0]
+    def sample(self, stations: ArrayLike) -> ComplexArray:
+        """x + iy of the upper and the lower surface at fractions, in (0, 1], of their x extent."""
+        return self._locate(np.asarray(stations)).points
 
-    def sample(self, stations: ArrayLike) -> tuple[Tensor, Tensor]:
-        """Points of the upper and the lower surface at fractions, in (0, 1], of their x extent."""
-        fractions = torch.tensor(np.asarray(stations), dtype=torch.float64)
-        # Near a round nose it is the root of x that varies linearly along the curve.
-        targets = (self._corners.real[:, None] * fractions).sqrt()
-        with torch.no_grad():
-            t = self._guess(targets)
-        for step in range(NEWTON_STEPS):
-            # At the root, one Newton step carries the exact derivative.
-            with torch.set_grad_enabled(torch.is_grad_enabled() and step == NEWTON_STEPS - 1):
-                point, tangent, _ = self._evaluate(t)
-                root = point.real.clamp(min=1e-30).sqrt()
-                t = t - (root - targets) * (2 * root / tangent.real).detach()
-        upper, lower = self._evaluate(t)[0]
-        return upper, lower
+    def pull_back(
+        self, stations: ArrayLike, by_sample: ComplexArray, by_pitch: ArrayLike = 0.0
+    ) -> Array:
+        """The derivatives of some functions by the section's points: (functions, points, xy).
 
-    def _evaluate(self, t: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The curve and its first two derivatives at the parameters ``t``."""
-        piece = torch.bucketize(t.detach(), self._knots[1:-1].detach())
-        a, b, c, d = self._cubics[piece].unbind(-1)
-        s = t - self._knots[piece]
-        return ((a * s + b) * s + c) * s + d, (3 * a * s + 2 * b) * s + c, 6 * a * s + 2 * b
+        ``by_sample`` is (functions, 2, stations), with df/dx + i df/dy for each of `sample`'s
+        points. ``by_pitch`` has one entry for each function.
+        """
+        stations, spline, chord = np.asarray(stations), self._spline, self._chord
+        t, found, tangent = self._usual if stations is STATIONS else self._locate(stations)
+        # A sample slides along the curve, to keep its share of the x of its surface's corner.
+        slide = (by_sample.conj() * tangent).real / tangent.real
+        by_moved = (by_sample.conj() - slide).reshape(len(slide), -1)
+        by_point = np.concatenate([by_moved, slide @ stations], axis=1).T / chord
+        moved = np.concatenate([found.ravel(), self._points[[0, -1]]])
+        by_nose = (moved - 1) @ by_point - 1j * np.degrees(by_pitch) / chord
 
-    def _find_nose(self, farthest: int) -> Tensor:
-        """The parameter of the point farthest from the trailing edge, which is at the origin."""
-        t = self._knots[farthest : farthest + 1]
-        for _ in range(NEWTON_STEPS + 2):
-            t = t.detach()
-            point, tangent, bend = self._evaluate(t)
-            slope = (point.conj() * tangent).real
-            t = t - slope / (tangent.abs() ** 2 + (point.conj() * bend).real).detach()
+        # The nose slides too, to stay where the curve is square to the chord.
+        nose, along, bend = spline.at(self._nose)
+        slide = -(by_nose * along).real / (abs(along) ** 2 + (nose.conjugate() * bend).real)
+        by_point = np.vstack([by_point, by_nose + slide * along.conjugate()])
+        t = np.concatenate([t.ravel(), spline.knots[[0, -1]], [self._nose]])
+        by_coords = spline.pull_back(t, by_point, slide * nose.conjugate()).T
+        by_coords[:, [0, -1]] -= by_coords.sum(axis=1, keepdims=True) / 2
+        return np.stack([by_coords.real, -by_coords.imag], axis=-1)
+
+    @cached_property
+    def _usual(self) -> _Samples:
+        return self._locate(STATIONS)
+
+    def _find_nose(self, t: float) -> float:
+        """The parameter, near ``t``, of the point farthest from the trailing edge."""
+        for _ in range(MAX_NEWTON_STEPS):
+            point, tangent, bend = self._spline.at(t)
+            outward = point.conjugate()
+            step = (outward * tangent).real / (abs(tangent) ** 2 + (outward * bend).real)
+            t -= step
+            if abs(step) < LAST_STEP:
+                break
         return t
 
-    def _guess(self, targets: Tensor) -> Tensor:
-        """Starting parameters for `sample`, from a polygon on each surface."""
-        knots = self._knots.detach().numpy()
-        curve = PPoly(self._cubics.detach().real.numpy().T, knots)
-        guesses = []
-        for end, roots in zip(knots[[0, -1]], targets.detach().numpy(), strict=True):
-            t = np.linspace(self._nose.item(), end, 256)
-            x = np.maximum.accumulate(curve(t).clip(0))
-            guesses.append(np.interp(roots, np.sqrt(x), t))
-        return torch.tensor(np.array(guesses))
+    def _locate(self, stations: Array) -> _Samples:
+        knots, x = self._spline.knots, self._points.real
+        targets = x[:: len(x) - 1, None] * stations
+        # Near a round nose it is the root of x that varies linearly along the curve.
+        roots, below = np.sqrt(np.abs(x)), knots.searchsorted(self._nose)
+        roots = np.maximum.accumulate(np.concatenate([-roots[:below], [0.0], roots[below:]]))
+        along = np.concatenate([knots[:below], [self._nose], knots[below:]])
+        guess = np.interp(np.sqrt(targets) * _SIDES, roots, along)
+        piece = knots[1:-1].searchsorted(guess)
+        cubics, start = (self._spline.cubics / self._chord).take(piece, axis=1), knots[piece]
+
+        (a, b, c, d), s = cubics.real.copy(), guess - start
+        d += 1 - targets
+        for count in range(MAX_NEWTON_STEPS):
+            excess, slope = _horner(a, b, c, d, s)
+            step = excess / slope
+            s -= step
+            if count > 1 and np.vdot(step, step) < LAST_STEP**2:
+                break
+        points, tangents = _horner(cubics[0], cubics[1], cubics[2], cubics[3], s.astype(complex))
+        return _Samples(start + s, points + 1, tangents)
 
 
-def _parameterize(points: Tensor) -> Tensor:
-    """Knots: the length along the polygon after a square-root map has unfolded the nose.
-
-    In that parameter a round nose is nearly a parabola, so few points describe it well. On 60
-    points of a NACA 0012 the curve is 3 to 20 times closer than with plain polygon length.
-    """
-    reach = points.abs()
-    weights = torch.softmax(reach / (NOSE_FOCUS * reach.max()), dim=0)
-    around = points / (weights * points).sum() - (1 - NOSE_FOCUS)
-    start, end = around[:-1], around[1:]
-    steps = (start.sqrt() * (1 - (end / start).sqrt())).abs()
-    return torch.cat([steps.new_zeros(1), steps.cumsum(0)])
-
-
-def _interpolate(knots: Tensor, points: Tensor) -> Tensor:
-    """Coefficients, highest power first, of the cubic spline whose end pieces are parabolas."""
-    h = knots.diff()
-    secants = points.diff() / h
-    one = h.new_ones(1)
-    system = (
-        torch.diag(torch.cat([one, 2 * (h[:-1] + h[1:]), one]))
-        + torch.diag(torch.cat([one, h[:-1]]), 1)
-        + torch.diag(torch.cat([h[1:], one]), -1)
-    )
-    inner = 3 * (h[1:] * secants[:-1] + h[:-1] * secants[1:])
-    right = torch.view_as_real(torch.cat([2 * secants[:1], inner, 2 * secants[-1:]]))
-    slopes = torch.complex(*torch.linalg.solve(system, right).unbind(1))
-    excess = (slopes[:-1] + slopes[1:] - 2 * secants) / h
-    return torch.stack(
-        [excess / h, (secants - slopes[:-1]) / h - excess, slopes[:-1], points[:-1]], dim=1
-    )
+def _horner(a: _Kind, b: _Kind, c: _Kind, d: _Kind, s: _Kind) -> tuple[_Kind, _Kind]:
+    """A cubic and its slope."""
+    cubic = a * s
+    square = cubic + b
+    linear = square * s + c
+    return linear * s + d, (cubic + square) * s + linear

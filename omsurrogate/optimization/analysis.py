@@ -51,7 +51,7 @@ def at_lift(
     model: Model, solver: Solver | None, airfoil: Airfoil, mach: float, cl: float, reynolds: float
 ) -> Analysis:
     """As `at_alpha`. For a solver, the model only gives the first alpha to try."""
-    level = Flow(mach, -float(airfoil.section.pitch), reynolds)
+    level = Flow(mach, -airfoil.section.pitch, reynolds)
     try:
         guess = Flow(mach, model.alpha_for(airfoil, mach, cl, reynolds), reynolds)
     except OutsideDomainError:

@@ -18,10 +18,11 @@ from omsurrogate.cfd.flow import COEFFICIENTS, Coefficient, Flow, Gradient, Solu
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.components.variables import AERO_INPUTS
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.geometry.encoding import slopes_of
+from omsurrogate.geometry.encoding import SLOPES
 from omsurrogate.geometry.section import Section
 from omsurrogate.optimization.kriging import Kriging, Sample
-from omsurrogate.surrogate.network import input_rows, split_inputs
+from omsurrogate.surrogate.backward import force_jacobian
+from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
 from omsurrogate.surrogate.transforms import FORCES
 
 DEGREES_PER_MACH = 30.0
@@ -30,6 +31,7 @@ DRAG_SCALE = 0.005  # above this, drag is corrected by a factor and not by a sum
 VALUE_NOISE = (1e-4, 4e-4, 3e-5)  # a converged solve's scatter in Cl, scaled Cd and Cm
 SLOPE_NOISE = 0.01  # of a gradient's norm: shocks catch slightly on the cells that they cross
 MEMORY = 12  # solves
+_SLOPES = torch.from_numpy(SLOPES)
 
 
 @dataclass(eq=False)
@@ -56,7 +58,7 @@ class Corrector:
     def __init__(self, aero: SurrogateAero) -> None:
         self.aero = aero
         self._evidence: list[Evidence] = []
-        aero.correction = None
+        aero.correction = lambda row, outputs: outputs
 
     def inputs(self) -> Array:
         """The component's present inputs as one vector: the points, Mach, alpha and Reynolds."""
@@ -67,7 +69,7 @@ class Corrector:
         return Airfoil(inputs[:-3].reshape(-1, 2)), Flow(*inputs[-3:].tolist())
 
     def add_solution(self, solution: Solution) -> Evidence:
-        row = _row(torch.tensor(_inputs_of(solution)))
+        row = _row(_inputs_of(solution))
         solved = torch.tensor(np.hstack([solution.cl, solution.cd, solution.cm, solution.cp]))
         error = _scaled(solved) - _scaled(self.aero.model.network(row[None])[0])
         where = _position(row).numpy()
@@ -81,11 +83,11 @@ class Corrector:
         self, evidence: Evidence, moves: Array, gradients: dict[Coefficient, Gradient]
     ) -> None:
         """Learn the error's slopes along ``moves``: columns of input changes open to the design."""
-        inputs = torch.tensor(_inputs_of(evidence.solution), requires_grad=True)
+        inputs = _inputs_of(evidence.solution)
         # Flow inputs may follow the outputs of a coupled model, so each can also move alone.
         alone = np.eye(len(moves))[:, -3:][:, np.abs(moves[-3:]).any(axis=1)]
         moves = np.hstack([moves, alone])
-        shifts = position_jacobian(inputs.detach().numpy()) @ moves
+        shifts = position_jacobian(inputs) @ moves
         sizes = np.linalg.norm(shifts, axis=0)
         telling = sizes > 0
         directions, gains, mixes = np.linalg.svd(shifts[:, telling] / sizes[telling], False)
@@ -93,16 +95,15 @@ class Corrector:
         evidence.directions = directions[:, :rank]
         unit_moves = moves[:, telling] / sizes[telling] @ mixes[:rank].T / gains[:rank]
 
-        predicted = _scaled(self.aero.model.network(_row(inputs)[None])[0])
+        *_, (outputs,), by_row = force_jacobian(self.aero.model.in_numpy, _row(inputs).numpy())
+        predicted = pull_back(evidence.solution.airfoil.section, by_row)
         for of, gradient in gradients.items():
-            solved = np.hstack([np.ravel(getattr(gradient, name)) for name in AERO_INPUTS])
+            solved, own = _flat(gradient), _flat(predicted[COEFFICIENTS.index(of)])
             if of == "cd":
-                solved = solved / np.hypot(evidence.solution.cd, DRAG_SCALE)
-            (own,) = torch.autograd.grad(
-                predicted[COEFFICIENTS.index(of)], inputs, retain_graph=True
-            )
+                solved /= np.hypot(evidence.solution.cd, DRAG_SCALE)
+                own /= np.hypot(outputs[1], DRAG_SCALE)
             noise = SLOPE_NOISE * np.linalg.norm(solved @ unit_moves) / np.sqrt(max(rank, 1))
-            evidence.slopes[of] = (solved - own.numpy()) @ unit_moves, float(noise)
+            evidence.slopes[of] = (solved - own) @ unit_moves, float(noise)
 
     def anchor(self, at: Evidence) -> None:
         """Make the component agree with the solver at ``at``, and follow the evidence near it."""
@@ -123,14 +124,16 @@ class Corrector:
 
 
 def position(inputs: Array) -> Array:
-    return _position(_row(torch.tensor(inputs))).numpy()
+    return _position(_row(inputs)).numpy()
 
 
 def position_jacobian(inputs: Array) -> Array:
-    jacobian = torch.autograd.functional.jacobian(
-        lambda values: _position(_row(values)), torch.tensor(inputs), vectorize=True
-    )
-    return np.asarray(jacobian)
+    by_row = torch.autograd.functional.jacobian(_position, _row(inputs), vectorize=True)
+    return np.array([_flat(one) for one in pull_back(_section(inputs), np.asarray(by_row))])
+
+
+def _flat(gradient: Gradient) -> Array:
+    return np.hstack([np.ravel(getattr(gradient, name)) for name in AERO_INPUTS])
 
 
 def _inputs_of(solution: Solution) -> Array:
@@ -138,14 +141,19 @@ def _inputs_of(solution: Solution) -> Array:
     return np.append(solution.airfoil.coords, [flow.mach, flow.alpha, flow.reynolds])
 
 
-def _row(inputs: Tensor) -> Tensor:
-    return input_rows(Section(inputs[:-3].reshape(-1, 2)), *inputs[-3:, None])[0]
+def _section(inputs: Array) -> Section:
+    return Section(inputs[:-3].reshape(-1, 2))
+
+
+def _row(inputs: Array) -> Tensor:
+    return torch.from_numpy(input_row(_section(inputs), *inputs[-3:]))
 
 
 def _position(row: Tensor) -> Tensor:
-    ordinates, mach, alpha, reynolds = split_inputs(row)
-    flow = [DEGREES_PER_MACH * mach, alpha, DEGREES_PER_LOG_REYNOLDS * reynolds.log()]
-    return torch.cat([slopes_of(ordinates), *flow])
+    ordinates, flow = split_inputs(row)
+    mach, alpha, reynolds = flow.split(1)
+    degrees = [DEGREES_PER_MACH * mach, alpha, DEGREES_PER_LOG_REYNOLDS * reynolds.log()]
+    return torch.cat([ordinates @ _SLOPES, *degrees])
 
 
 def _scaled(outputs: Tensor) -> Tensor:

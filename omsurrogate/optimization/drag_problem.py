@@ -125,7 +125,7 @@ def _openmdao_problem(problem: DragProblem, model: Model, alpha: float) -> om.Pr
     group.add_subsystem("measures", AirfoilMeasures(stations=STATIONS), promotes=["*"])
     group.add_subsystem("aero", SurrogateAero(model=model), promotes=["*"])
 
-    chord = float(section.chord)
+    chord = section.chord
     rise = MAX_RISE * chord
     # The last column is fixed, so the trailing edge keeps its place and its thickness.
     free = [index for index in range(2 * problem.columns) if (index + 1) % problem.columns]
@@ -135,8 +135,8 @@ def _openmdao_problem(problem: DragProblem, model: Model, alpha: float) -> om.Pr
     group.add_constraint("cl", equals=problem.cl)
     if problem.cm_min is not None:
         group.add_constraint("cm", lower=problem.cm_min, ref=0.1)
-    group.add_constraint("area", lower=float(measures.area(section)), ref=0.1)
-    thickness = measures.thickness(section, STATIONS).numpy()
+    group.add_constraint("area", lower=measures.area(section), ref=0.1)
+    thickness = measures.thickness(section, STATIONS)
     group.add_constraint("thickness", lower=KEPT_THICKNESS * thickness, ref=0.1)
     nose = int(np.argmin(airfoil.coords[:, 0]))
     height = airfoil.coords[nose, 1]

@@ -16,6 +16,7 @@ from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import InputError, SolveError
 from omsurrogate.optimization.correction import Corrector, Evidence, position, position_jacobian
 from omsurrogate.optimization.design import Design
+from omsurrogate.surrogate.transforms import OUTPUTS
 
 COUPLING_TOLERANCE = 2e-4  # degrees of position between what was solved and what the model has
 MAX_COUPLING_PASSES = 8
@@ -122,7 +123,7 @@ class Verifier:
         unchanged = self._design.evaluate(point.x)
         used = []
         for index, name in enumerate(COEFFICIENTS):
-            nudge = torch.zeros(aero.model.network.output_mean.shape, dtype=torch.float64)
+            nudge = torch.zeros(OUTPUTS, dtype=torch.float64)
             nudge[index] = 1e-4
             aero.correction = lambda row, outputs, by=nudge: correct(row, outputs) + by
             with suppress(om.AnalysisError):

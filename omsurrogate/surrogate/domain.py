@@ -1,63 +1,130 @@
-"""The ranges that a model was trained in."""
+"""Where a model may be used: the range of each of ten quantities, and a margin to their limits.
+
+A margin is measured in the quantity's ``step``. It is 0 at a limit, and -1 is far outside.
+"""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import NamedTuple
 
-from torch import Tensor
+import numpy as np
 
+from omsurrogate.arrays import Array
 from omsurrogate.errors import OutsideDomainError
-from omsurrogate.geometry.encoding import thickness_of
-from omsurrogate.surrogate.network import split_inputs
+from omsurrogate.geometry.section import STATIONS
+from omsurrogate.surrogate.layers import Values, library_of
+from omsurrogate.surrogate.network import Shape
 
-if TYPE_CHECKING:
-    from omsurrogate.surrogate.examples import Examples
+SLACK = 0.1  # steps that a limit stands clear of the training cases
+STRAYS = 0.001  # the share of the training cases, at each end, that does not set a limit
+SHARPNESS = 30.0  # of the smooth minimum over the margins
+MAX_UNSEEN = 0.8  # degrees. Training cases cannot set this: the modes are made to fit them
+_WEDGE = np.sqrt(STATIONS[:-4]) * (1 - STATIONS[:-4])
 
-SLACK = 0.03  # of each range, since a random sample stops short of the limits it was drawn from
-_LABELS = {
-    "mach": "Mach",
-    "reynolds": "The Reynolds number",
-    "thickness": "Thickness",
-    "te_gap": "The trailing-edge gap",
-    "alpha": "Alpha",
-    "cl": "The predicted Cl",
+
+class _Quantity(NamedTuple):
+    label: str
+    step: float
+    has_lower: bool = True
+    has_upper: bool = True
+    logarithmic: bool = False
+
+
+_QUANTITIES = {
+    "mach": _Quantity("Mach", 0.1),
+    "alpha": _Quantity("Alpha of the chord", 5.0),
+    "reynolds": _Quantity("The Reynolds number", math.log(3), logarithmic=True),
+    "thickness": _Quantity("Thickness", 0.05),
+    "te_gap": _Quantity("The trailing-edge gap", 0.01, has_lower=False),
+    "waist": _Quantity("The waist (least thickness over root(x) (1 - x))", 0.05, has_upper=False),
+    "unseen": _Quantity("The surface's roughness, in degrees of slope,", 1.0, has_lower=False),
+    "novelty": _Quantity("The shape's distance from the mean section", 3.0, has_lower=False),
+    "cl": _Quantity("The predicted Cl", 0.5),
+    "drag_rise": _Quantity("Drag rise (Mach + t/c + Cl/10)", 0.1, has_lower=False),
 }
+_STEPS = np.array([quantity.step for quantity in _QUANTITIES.values()])
+_NO_LIMIT = 1e6
 
 
 @dataclass(frozen=True)
 class Domain:
-    """The least and the greatest training value of each quantity."""
+    """The lower and the upper limit of each quantity; None where there is none."""
 
-    ranges: dict[str, tuple[float, float]]
+    ranges: dict[str, tuple[float | None, float | None]]
 
     @classmethod
-    def around(cls, examples: Examples) -> Domain:
-        quantities = _quantities(examples.inputs, examples.outputs)
-        if examples.physics == "euler":
-            del quantities["reynolds"]
-        return cls({name: (float(v.min()), float(v.max())) for name, v in quantities.items()})
+    def around(cls, values: Array, viscous: bool, parent: Domain | None = None) -> Domain:
+        """From the training cases' `quantities`. ``parent`` is that of the model being adapted."""
+        low, high = np.quantile(values, [STRAYS, 1 - STRAYS], axis=0)
+        # A few cases stop well short of the limits that they were drawn from.
+        slack = SLACK * _STEPS + (high - low) / len(values)
+        ranges: dict[str, tuple[float | None, float | None]] = {}
+        for (name, kind), *ends in zip(_QUANTITIES.items(), low - slack, high + slack, strict=True):
+            lower, upper = map(float, np.exp(ends) if kind.logarithmic else ends)
+            if parent is not None and name == "novelty":
+                upper = max(upper, parent.ranges[name][1] or 0)
+            ranges[name] = (lower if kind.has_lower else None, upper if kind.has_upper else None)
+        ranges["unseen"] = (None, MAX_UNSEEN)
+        return cls(ranges if viscous else ranges | {"reynolds": (None, None)})
 
-    def check(self, inputs: Tensor, outputs: Tensor) -> None:
-        """Raise for the first quantity that is out of range."""
-        for name, values in _quantities(inputs, outputs).items():
-            if name not in self.ranges:
-                continue
-            low, high = self.ranges[name]
-            if name == "reynolds":
-                factor = (high / low) ** SLACK
-                inside = (values >= low / factor) & (values <= high * factor)
-            else:
-                inside = (values - (low + high) / 2).abs() <= (0.5 + SLACK) * (high - low) + 1e-6
-            if not inside.all():
-                raise OutsideDomainError(
-                    f"{_LABELS[name]} {float(values[~inside][0]):.3g} is outside the model's "
-                    f"range, {low:.3g} to {high:.3g}. Solve this case with `--solver su2` or SU2()."
-                )
+    def margins(self, values: Values) -> Values:
+        """To the lower limit of each of the `quantities`, and then to the upper ones."""
+        xp = library_of(values)
+        slopes, offsets = (xp.asarray(part, dtype=values.dtype) for part in self._margin_map)
+        return values @ slopes + offsets
+
+    def margin(self, values: Values) -> Values:
+        """One smooth margin for each case, a little below the least of its `margins`."""
+        return -_soft_max(-self.margins(values), SHARPNESS)
+
+    def check(self, values: Array, least: float = 0.0) -> None:
+        """Raise for the first quantity whose margin is below ``least``."""
+        if self.margins(values).min(initial=0) >= least:
+            return
+        # Left as it is, a value that is not a number would spoil all of its case's margins.
+        beyond = 2 * _NO_LIMIT
+        outside = self.margins(np.nan_to_num(values, nan=beyond).clip(-beyond, beyond)) < least
+        row = outside.any(axis=1).argmax()
+        column = (np.flatnonzero(outside[row]) % len(_STEPS)).min()
+        name, kind = list(_QUANTITIES.items())[column]
+        value = np.exp(values[row, column]) if kind.logarithmic else values[row, column]
+        low, high = (None if end is None else f"{end:.3g}" for end in self.ranges[name])
+        limits = (
+            f"{low} to {high}" if low and high else f"at least {low}" if low else f"up to {high}"
+        )
+        raise OutsideDomainError(
+            f"{kind.label} {value:.3g} is outside the model's range, {limits}. "
+            "Solve this case with `--solver su2` or SU2()."
+        )
+
+    @cached_property
+    def _margin_map(self) -> tuple[Array, Array]:
+        ends = np.tile([[-_NO_LIMIT], [_NO_LIMIT]], len(_STEPS))
+        for column, (name, kind) in enumerate(_QUANTITIES.items()):
+            for side, end in enumerate(self.ranges[name]):
+                if end is not None:
+                    ends[side, column] = math.log(end) if kind.logarithmic else end
+        slopes = np.diag(1 / _STEPS)
+        return np.hstack([slopes, -slopes]), np.hstack([-ends[0] / _STEPS, ends[1] / _STEPS])
 
 
-def _quantities(inputs: Tensor, outputs: Tensor) -> dict[str, Tensor]:
-    ordinates, mach, alpha, reynolds = split_inputs(inputs)
-    thickness = thickness_of(ordinates)
-    values = (mach, reynolds, thickness.amax(dim=1), thickness[:, -1], alpha, outputs[:, 0])
-    return {name: value.flatten() for name, value in zip(_LABELS, values, strict=True)}
+def quantities(ordinates: Values, shape: Shape, flow: Values, cl: Values) -> Values:
+    """What the domain limits, one row for each flow. All are smooth functions of the inputs."""
+    xp = library_of(flow)
+    thickness = ordinates[:, : len(STATIONS)] - ordinates[:, len(STATIONS) :]
+    greatest = _soft_max(thickness, 5000.0)
+    waist = -_soft_max(thickness[:, : len(_WEDGE)] / xp.asarray(-_WEDGE, dtype=flow.dtype), 1000.0)
+    squares = [shape.unseen, (shape.modes * shape.modes).sum(-1)[:, None]]
+    sizes = xp.sqrt(xp.concatenate(squares, axis=-1) + 1e-6)
+    of_shape = xp.concatenate([greatest, shape.gap, waist, sizes], axis=-1) + xp.zeros_like(cl)
+    drag_rise = flow[:, :1] + greatest + 0.1 * xp.sqrt(cl * cl + 1e-3)
+    return xp.concatenate([flow[:, :2], xp.log(flow[:, 2:]), of_shape, cl, drag_rise], axis=-1)
+
+
+def _soft_max(values: Values, sharpness: float) -> Values:
+    xp = library_of(values)
+    top = (values.max(-1) if xp is np else values.detach().amax(-1))[:, None]
+    return top + xp.log(xp.exp(sharpness * (values - top)).sum(-1))[:, None] / sharpness

@@ -26,7 +26,7 @@ _DESCRIPTION_KEY = "omsurrogate.description"
 @dataclass(frozen=True)
 class _Description:
     base: BaseRecipe
-    adapter: AdapterRecipe | None
+    adapters: tuple[AdapterRecipe, ...]
     domain: Domain
     trained_on: dict[str, int]
     errors: dict[str, dict[str, float]]
@@ -36,13 +36,13 @@ def save_model(model: Model, path: Path) -> None:
     """Write a model. Its weights were trained in single precision, and are stored so."""
     network = model.network
     description = _Description(
-        network.recipe, network.adapter_recipe, model.domain, model.trained_on, model.errors
+        network.recipe, network.adapters, model.domain, model.trained_on, model.errors
     )
     metadata = {
         _VERSION_KEY: str(FORMAT_VERSION),
         _DESCRIPTION_KEY: msgspec.json.encode(description).decode(),
     }
-    weights = {name: value.float().contiguous() for name, value in network.state_dict().items()}
+    weights = {name: value.float().contiguous() for name, value in network.weights.items()}
     write_whole(path, safetensors.torch.save(weights, metadata))
 
 
@@ -57,11 +57,8 @@ def load_model(source: str | os.PathLike[str] = "default") -> Model:
             metadata = file.metadata() or {}
         check_version(path, "model", metadata.get(_VERSION_KEY), FORMAT_VERSION)
         description = msgspec.json.decode(metadata[_DESCRIPTION_KEY], type=_Description)
-        network = Network(description.base)
-        if description.adapter:
-            network.add_adapter(description.adapter)
-        network.load_state_dict(safetensors.torch.load_file(path))
-    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, RuntimeError) as error:
+        network = Network(description.base, description.adapters, safetensors.torch.load_file(path))
+    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is damaged, or is not a model ({reason}). Restore it.") from error
     return Model(network, description.domain, description.trained_on, description.errors)

@@ -1,121 +1,202 @@
-"""The network: a base, and an adapter that takes its results to a second solver.
-
-A row of inputs is the shape's encoding, then Mach, alpha of the chord, and the Reynolds number.
-"""
+"""The network: an ensemble of bases, and adapters that take their results to other solvers."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from omsurrogate.cfd.flow import CP_X
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import COUNT
 from omsurrogate.geometry import encoding
-from omsurrogate.geometry.section import Section
-from omsurrogate.surrogate.layers import Perceptrons
+from omsurrogate.surrogate.inputs import split_inputs
+from omsurrogate.surrogate.layers import Perceptrons, Tape, Values, library_of, new_layers
 from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
-from omsurrogate.surrogate.transforms import FORCES, from_learned, to_learned
+from omsurrogate.surrogate.transforms import FORCES, OUTPUTS, from_learned, to_learned
 
-OUTPUTS = FORCES + len(CP_X)
-MAIN_MODES = 8  # of the shape, for the adapter
+WHITENING = 0.25  # 0 keeps the modes' own spreads, and 1 makes them equal
+FIRST_MODE_SPREAD = 0.7
+DETAIL_PRICE = (3.0, 10.0)  # counts, for the square and the fourth power of the unseen slope
+SEEN = np.where(np.arange(OUTPUTS) < FORCES, 1, 0.2)  # scales Cp's many stations for an adapter
 
-
-def input_rows(section: Section, mach: Tensor, alpha: Tensor, reynolds: Tensor) -> Tensor:
-    """One row for each flow, given as 1D tensors with alpha from the x axis of the points."""
-    shape = encoding.encode(section).expand(len(mach), -1)
-    return torch.cat([shape, torch.stack([mach, alpha + section.pitch, reynolds], dim=1)], dim=1)
-
-
-def split_inputs(rows: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Ordinates, Mach, alpha and Reynolds number; the last three keep a dimension of one."""
-    ordinates, mach, alpha, reynolds = rows.split([encoding.SIZE, 1, 1, 1], dim=-1)
-    return ordinates, mach, alpha, reynolds
+# After the modes come alpha, two measures of speed, Reynolds, the gap and the mesh's coarseness.
+# Each is centred and scaled by round numbers that suit airfoils in general.
+_CENTRES = np.array([1.5, 0.6, 1.3, np.log(1e7), 0.002, 0.0])
+SPREADS = np.array([2.0, 0.15, 0.15, 1.0, 0.004, 1.0])
 
 
-class Network(nn.Module):
-    """Maps rows of inputs to Cl, Cd, Cm and Cp."""
+class Shape(NamedTuple):
+    """A shape as the network sees it. ``rest`` is in degrees, and ``unseen`` is its square."""
 
-    slope_mean: Tensor
-    modes: Tensor
-    output_mean: Tensor
-    output_scale: Tensor
+    modes: Values
+    gap: Values
+    rest: Values
+    unseen: Values
 
-    def __init__(self, recipe: BaseRecipe) -> None:
-        super().__init__()
-        self.recipe = recipe
-        self.adapter_recipe: AdapterRecipe | None = None
-        self.register_buffer("slope_mean", torch.zeros(encoding.SIZE))
-        self.register_buffer("modes", torch.zeros(encoding.SIZE, recipe.modes))
-        self.register_buffer("output_mean", torch.zeros(OUTPUTS))
-        self.register_buffer("output_scale", torch.ones(OUTPUTS))
-        self.base = self._perceptrons(recipe.modes + 3, recipe, OUTPUTS)
-        self.adapter: Perceptrons | None = None
-        self.shift: Perceptrons | None = None
 
-    def fit_scales(self, inputs: Tensor, outputs: Tensor) -> None:
-        """Take the shape modes and the outputs' mean and spread from the training cases."""
-        slopes = encoding.slopes_of(split_inputs(inputs)[0])
-        self.slope_mean.copy_(slopes.mean(dim=0))
-        variances, vectors = torch.linalg.eigh(slopes.T.cov())
-        spread = variances.flip(0)[: self.recipe.modes].clamp(min=1e-6).sqrt()
-        # Half-way to equal variance: small modes are heard, but noise in them is not amplified.
-        self.modes.copy_(vectors.flip(1)[:, : self.recipe.modes] / (spread * spread[0]).sqrt())
-        learned = to_learned(outputs, self.recipe.drag_offset)
-        self.output_mean.copy_(learned.mean(dim=0))
-        self.output_scale.copy_(learned.std(dim=0).clamp(min=1e-6))
-        self.output_scale[FORCES:] = self.output_scale[FORCES:].mean()
+class Network:
+    """Maps rows of inputs to Cl, Cd, Cm and Cp. It takes the kind of `Values` that it holds.
 
-    def add_adapter(self, recipe: AdapterRecipe) -> None:
-        """Freeze the base and put a new adapter on it, in place of any that was there."""
-        self.base.requires_grad_(False)
-        self.adapter_recipe = recipe
-        context = min(MAIN_MODES, self.recipe.modes) + 5
-        seen = OUTPUTS if recipe.outputs_only else OUTPUTS + context
-        self.adapter = self._perceptrons(seen, recipe, OUTPUTS)
-        self.shift = (
-            None
-            if recipe.outputs_only
-            else self._perceptrons(context, recipe, self.recipe.modes + 1)
+    Attributes
+    ----------
+    weights
+        By name, as they are stored.
+    """
+
+    def __init__(
+        self, recipe: BaseRecipe, adapters: Sequence[AdapterRecipe], weights: Mapping[str, Values]
+    ) -> None:
+        self.recipe, self.adapters, self.weights = recipe, tuple(adapters), dict(weights)
+        like = weights["modes"]
+        self._xp = library_of(like)
+        self._centres, self._spreads, self._seen = (
+            self._xp.asarray(values, dtype=like.dtype) for values in (_CENTRES, SPREADS, SEEN)
         )
+        self._zeros = self._xp.zeros((recipe.members, 1, 1), dtype=like.dtype)
+        self.base = self._perceptrons("base", recipe.depth)
+        self.stages = [
+            (
+                -(min(adapter.modes, recipe.modes) + len(_CENTRES)),
+                None if adapter.outputs_only else self._perceptrons(f"shift{n}", adapter.depth),
+                self._perceptrons(f"adapter{n}", adapter.depth),
+            )
+            for n, adapter in enumerate(adapters)
+        ]
 
-    def forward(self, rows: Tensor) -> Tensor:
-        learned = self.standardized(rows).mean(dim=0) * self.output_scale + self.output_mean
-        return from_learned(learned, self._drag_offset)
+    @classmethod
+    def new(cls, recipe: BaseRecipe, inputs: Array, outputs: Array) -> Network:
+        """An untrained base, with the shape modes and the output scales of these cases."""
+        slopes = split_inputs(inputs)[0] @ encoding.SLOPES
+        variances, vectors = np.linalg.eigh(np.cov(slopes.T))  # the main modes come last
+        spread = np.sqrt(variances[-recipe.modes :].clip(min=1e-4))
+        vectors[:, -recipe.modes :] *= (
+            FIRST_MODE_SPREAD / spread[-1] * (spread[-1] / spread) ** WHITENING
+        )
+        learned = to_learned(outputs, recipe.drag_offset)
+        # Cases from a table have no Cp.
+        mean, scale = np.nan_to_num([learned.mean(axis=0), learned.std(axis=0)])
+        scale[FORCES:] = scale[FORCES:].mean()
+        scales = {
+            "modes": encoding.SLOPES @ vectors,
+            "mode_mean": slopes.mean(axis=0) @ vectors,
+            "output_mean": mean,
+            "output_scale": scale.clip(min=1e-6),
+        }
+        weights = {name: torch.tensor(value).float() for name, value in scales.items()}
+        return cls(recipe, (), weights | _new("base", recipe, recipe, recipe.modes + 3, OUTPUTS))
 
-    def standardize(self, outputs: Tensor) -> Tensor:
-        """A solver's outputs, on the scale of `standardized`."""
-        return (to_learned(outputs, self._drag_offset) - self.output_mean) / self.output_scale
+    def with_adapter(self, adapter: AdapterRecipe) -> Network:
+        """This network under one more adapter, which as yet changes nothing."""
+        n, recipe = len(self.adapters), self.recipe
+        context = 0 if adapter.outputs_only else min(adapter.modes, recipe.modes) + len(_CENTRES)
+        weights = self.weights | _new(f"adapter{n}", recipe, adapter, OUTPUTS + context, OUTPUTS)
+        if context:
+            weights |= _new(f"shift{n}", recipe, adapter, context, recipe.modes + 1)
+        return Network(recipe, (*self.adapters, adapter), weights)
 
-    def standardized(self, rows: Tensor) -> Tensor:
+    def converted(self, convert: Callable[[Values], Values]) -> Network:
+        weights = {name: convert(value) for name, value in self.weights.items()}
+        return Network(self.recipe, self.adapters, weights)
+
+    def base_alone(self) -> Network:
+        return Network(self.recipe, (), self.weights)
+
+    def __call__(self, rows: Values) -> Values:
+        ordinates, flow = split_inputs(rows)
+        shape = self.see(ordinates)
+        return self.outputs(self.members(self.features(shape, flow)), shape)
+
+    def see(self, ordinates: Values) -> Shape:
+        parts = ordinates @ self.weights["modes"] - self.weights["mode_mean"]
+        rest, half = parts[:, : -self.recipe.modes], encoding.SIZE // 2
+        gap = ordinates[:, half - 1 : half] - ordinates[:, -1:]
+        return Shape(parts[:, -self.recipe.modes :], gap, rest, (rest * rest).sum(-1)[:, None])
+
+    def features(self, shape: Shape, flow: Values, coarseness: Values = 0.0) -> Values:
+        """One row for each flow. There is one shape for all of them, or one for each."""
+        xp = self._xp
+        mach, alpha, reynolds = flow[:, :1], flow[:, 1:2], flow[:, 2:]
+        zero = xp.zeros_like(mach)
+        compressibility = (1 - mach * mach) ** -0.5
+        others = [
+            alpha,
+            mach,
+            compressibility,
+            xp.log(reynolds),
+            shape.gap + zero,
+            coarseness + zero,
+        ]
+        scaled = (xp.concatenate(others, axis=-1) - self._centres) / self._spreads
+        return xp.concatenate([compressibility, shape.modes + zero, scaled], axis=-1)
+
+    def members(self, features: Values, tape: Tape | None = None) -> Values:
         """Each member's outputs on the scale that it is trained on: (members, cases, outputs)."""
-        rows = rows.expand(self.recipe.members, -1, -1)
-        ordinates, mach, alpha, reynolds = split_inputs(rows)
-        shape = (encoding.slopes_of(ordinates) - self.slope_mean) @ self.modes
-        alpha = (alpha - 1.5) / 2
-        # Inputs are centred and scaled by round numbers that suit airfoils in general.
-        compressibility = (1 - mach**2).clamp(min=0.02).rsqrt()
-        speed = torch.cat([(mach - 0.6) / 0.15, (compressibility - 1.3) / 0.15], dim=-1)
-        gap = encoding.thickness_of(ordinates)[..., -1:] / 0.004 - 0.5
-        viscous = torch.cat([(reynolds / 1e7).log(), gap], dim=-1)
-        context = torch.cat([shape[..., :MAIN_MODES], alpha, speed, viscous], dim=-1)
+        xp, end = self._xp, self.recipe.modes + 2
+        features = self._for_each_member(features)
+        given = self._given(features, tape)
+        if tape is not None:
+            tape.append(given)
+        # To first order, shape and alpha act through the Prandtl-Glauert factor.
+        parts = [given * features[..., :1], features[..., end : end + 2]]
+        outputs = self.base(xp.concatenate(parts, axis=-1), tape)
+        for start, shift, residual in self.stages:
+            seen = outputs * self._seen
+            if shift is not None:
+                seen = xp.concatenate([seen, features[..., start:]], axis=-1)
+            outputs = outputs + residual(seen, tape)
+        return outputs
 
-        given = torch.cat([shape, alpha], dim=-1)
-        if self.shift is not None:
-            given = given + 0.3 * self.shift(context)
-        outputs: Tensor = self.base(torch.cat([given * compressibility, speed], dim=-1))
-        if self.adapter is None:
-            return outputs
-        seen = torch.cat([outputs[..., :FORCES], 0.2 * outputs[..., FORCES:]], dim=-1)
-        if self.shift is not None:
-            seen = torch.cat([seen, context], dim=-1)
-        return outputs + self.adapter(seen)
+    def outputs(self, members: Values, shape: Shape) -> Values:
+        """The members' mean as a prediction, with drag added for the shape's unseen detail."""
+        scale = self.weights["output_scale"] / len(members)
+        learned = members.sum(0) * scale + self.weights["output_mean"]
+        return from_learned(learned, self.drag_offset - detail_price(shape))
+
+    def displaced(self, row: Array) -> Array:
+        """What the base is given in place of ``row``: the shape with a boundary layer."""
+        ordinates, flow = split_inputs(row[None])
+        features = self._for_each_member(self.features(self.see(ordinates), flow))
+        shift = (self._given(features) - features[..., 1 : self.recipe.modes + 2]).mean(axis=(0, 1))
+        by_mode = np.linalg.inv(self.weights["modes"])[-self.recipe.modes :]
+        return row + np.append(shift[:-1] @ by_mode, [0, SPREADS[0] * shift[-1], 0])
+
+    def targets(self, outputs: Array, shape: Shape) -> Array:
+        """A solver's outputs, on the scale of `members`. The inverse of `outputs`."""
+        price = np.minimum(detail_price(shape), (outputs[:, 1:2] / COUNT + self.drag_offset) / 2)
+        learned = to_learned(outputs, self.drag_offset - price)
+        return (learned - self.weights["output_mean"]) / self.weights["output_scale"]
 
     @property
-    def _drag_offset(self) -> float:
-        """Friction stands in for the offset once the network is adapted."""
-        return self.recipe.drag_offset if self.adapter is None else 0.0
+    def drag_offset(self) -> float:
+        """In counts. Friction stands in for it once the network is adapted."""
+        return 0.0 if self.adapters else self.recipe.drag_offset
 
-    def _perceptrons(
-        self, inputs: int, size: BaseRecipe | AdapterRecipe, outputs: int
-    ) -> Perceptrons:
-        sizes = [inputs, *[size.width] * size.depth, outputs]
-        return Perceptrons(self.recipe.members, sizes, self.recipe.activation)
+    def _for_each_member(self, features: Values) -> Values:
+        return features if features.ndim == 3 else features + self._zeros
+
+    def _given(self, features: Values, tape: Tape | None = None) -> Values:
+        """The modes and alpha, as the adapters shift them."""
+        given = features[..., 1 : self.recipe.modes + 2]
+        for start, shift, _ in self.stages:
+            if shift is not None:
+                given = given + shift(features[..., start:], tape)
+        return given
+
+    def _perceptrons(self, name: str, depth: int) -> Perceptrons:
+        layers = [self.weights[f"{name}.{layer}"] for layer in range(depth + 1)]
+        return Perceptrons(layers, self.recipe.activation)
+
+
+def detail_price(shape: Shape) -> Values:
+    """The drag, in counts, that keeps an optimizer from using detail that the network misses."""
+    return shape.unseen * (DETAIL_PRICE[0] + DETAIL_PRICE[1] * shape.unseen)
+
+
+def _new(
+    name: str, recipe: BaseRecipe, size: BaseRecipe | AdapterRecipe, inputs: int, outputs: int
+) -> dict[str, Tensor]:
+    layers = new_layers(recipe.members, [inputs, *[size.width] * size.depth, outputs])
+    return {f"{name}.{number}": layer for number, layer in enumerate(layers)}

@@ -1,4 +1,4 @@
-"""The settings of training. The defaults made the shipped model."""
+"""The settings of training."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Fit:
     cl_weight: _Weight = 1.0
     cd_weight: _Weight = 1.0
     cm_weight: _Weight = 0.5
-    cp_weight: _Weight = 3.0
+    cp_weight: _Weight = 5.0
     seed: Annotated[int, Meta(ge=0)] = 0
 
 
@@ -46,27 +46,29 @@ class BaseRecipe(Fit):
 
     width: _Size = 128
     depth: _Size = 4
-    steps: Annotated[int, Meta(ge=1)] = 10000
-    learning_rate: _Positive = 0.012
-    weight_decay: _Weight = 0.08
+    steps: Annotated[int, Meta(ge=1)] = 4000
+    learning_rate: _Positive = 0.02
+    weight_decay: _Weight = 0.07
     members: Annotated[int, Meta(ge=1, le=64)] = 4
-    modes: Annotated[int, Meta(ge=1, le=64)] = 32
+    modes: Annotated[int, Meta(ge=1, le=128)] = 40
     activation: Activation = "gelu"
     drag_offset: _Weight = 80.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class AdapterRecipe(Fit):
-    """The residual network that takes a frozen base to another solver.
+    """The residual network that takes a frozen model to other cases. Defaults suit a few dozen.
 
-    With ``outputs_only`` it sees the base's outputs and nothing else. Otherwise it also sees the
-    flow and the main shape modes, and may shift the shape and alpha that the base is given, as a
-    boundary layer does.
+    With ``outputs_only`` it sees the model's outputs and nothing else. Otherwise it also sees the
+    flow and the shape's main ``modes``, and may shift the shape and alpha that the base is given,
+    as a boundary layer does.
     """
 
     width: _Size = 48
     depth: _Size = 2
-    steps: Annotated[int, Meta(ge=1)] = 1000
-    learning_rate: _Positive = 0.01
-    weight_decay: _Weight = 1.5
+    steps: Annotated[int, Meta(ge=1)] = 400
+    learning_rate: _Positive = 0.005
+    weight_decay: _Weight = 1.0
+    batch: _Size = 32
+    modes: Annotated[int, Meta(ge=0, le=128)] = 8
     outputs_only: bool = False

@@ -1,83 +1,114 @@
-"""Pre-train a base, and transfer it to a second solver."""
+"""Pre-train a base, and transfer a model to other cases. Both calibrate it on held-out ones."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
+import numpy as np
 import torch
 
-from omsurrogate.cfd.flow import COUNT, CP_X
-from omsurrogate.errors import InputError
-from omsurrogate.surrogate.domain import Domain
+from omsurrogate.surrogate.domain import Domain, quantities
 from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.fitting import check_drag, fit, seeded
+from omsurrogate.surrogate.inputs import split_inputs
+from omsurrogate.surrogate.metrics import errors
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.network import Network
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe, Fit
+from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
+from omsurrogate.surrogate.uncertainty import HeldOut, calibrate
 
-OnStep = Callable[[], None]
+MIN_CASES = 10  # to train on
+MIN_VALIDATION = 20  # with fewer, some training cases are held out instead
+FOLDS = 5
+
+OnProgress = Callable[[float], None]
+"""Called with the share of the work that was just done."""
 
 
-def train(examples: Examples, recipe: BaseRecipe, on_step: OnStep = lambda: None) -> Model:
+def train(
+    examples: Examples,
+    validation: Examples,
+    recipe: BaseRecipe,
+    on_progress: OnProgress = lambda share: None,
+) -> Model:
     """Fit a new base. It does not see the Reynolds number, so the examples should be Euler's."""
-    with _seeded(recipe.seed):
-        network = Network(recipe)
-        _check_drag(examples, recipe.drag_offset)
-        network.fit_scales(examples.inputs, examples.outputs)
-        _fit(network, examples, recipe, on_step)
-    return Model(network, Domain.around(examples), {examples.recipe: len(examples)})
+    examples = examples.finest().at_least(MIN_CASES, "to train on")
+    check_drag(examples, recipe.drag_offset)
+    if len(validation) < MIN_VALIDATION:
+        aside = examples.folds(FOLDS) == 0
+        examples, validation = examples[~aside], examples[aside]
+    with seeded(recipe.seed):
+        network = Network.new(recipe, examples.inputs, examples.outputs)
+        layers = [name for name in network.weights if name.startswith("base.")]
+        fit(network, layers, examples, recipe, partial(on_progress, 1 / recipe.steps))
+    return _finish(network, examples, _held_out(network, validation), validation, None)
 
 
 def transfer(
-    model: Model, examples: Examples, recipe: AdapterRecipe, on_step: OnStep = lambda: None
+    model: Model,
+    examples: Examples,
+    validation: Examples,
+    recipe: AdapterRecipe,
+    on_progress: OnProgress = lambda share: None,
 ) -> Model:
-    """Fit a new adapter to RANS examples, on a frozen copy of the base of ``model``."""
-    _check_drag(examples, 0)
-    with _seeded(recipe.seed):
-        network = copy.deepcopy(model.network).float()
-        network.add_adapter(recipe)
-        _fit(network, examples, recipe, on_step)
-    base = next(iter(model.trained_on.items()))
-    return Model(network, Domain.around(examples), dict([base, (examples.recipe, len(examples))]))
+    """Freeze ``model``, and fit one more adapter on it to RANS examples.
 
+    The result's ``errors`` has ``before_transfer`` and ``held_out``. Both are on ``validation``,
+    or with too few cases there, on each fold of the examples as it is left out in turn.
+    """
+    examples.finest().at_least(MIN_CASES, "to adapt to")
+    check_drag(examples, 0)
+    by_folds = len(validation) < MIN_VALIDATION
+    on_step = partial(on_progress, 1 / (recipe.steps * (1 + FOLDS * by_folds)))
 
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        yield
+    def adapted_to(cases: Examples) -> Network:
+        with seeded(recipe.seed):
+            frozen = model.network.converted(torch.Tensor.float)
+            network = frozen.with_adapter(recipe)
+            layers = [name for name in network.weights if name not in frozen.weights]
+            fit(network, layers, cases, recipe, on_step)
+        return network
 
-
-def _check_drag(examples: Examples, offset: float) -> None:
-    lowest = float(examples.outputs[:, 1].min()) / COUNT
-    if lowest + offset <= 0:
-        raise InputError(
-            f"A case has {lowest:.1f} counts of drag, which has no logarithm with a `drag_offset` "
-            f"of {offset:g}. Check the case, or raise the offset."
-        )
-
-
-def _fit(network: Network, examples: Examples, fit: Fit, on_step: OnStep) -> None:
-    """AdamW under a one-cycle schedule. Each member draws batches of its own."""
-    inputs = examples.inputs.float()
-    targets = network.standardize(examples.outputs).float()
-    cp_weights = [fit.cp_weight / len(CP_X)] * len(CP_X)
-    weights = torch.tensor([fit.cl_weight, fit.cd_weight, fit.cm_weight, *cp_weights])
-    free = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(free, weight_decay=fit.weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, fit.learning_rate, total_steps=fit.steps + 20, pct_start=0.1
+    network = adapted_to(examples)
+    if by_folds:
+        held_out, validation = _cross_validate(adapted_to, examples)
+    else:
+        held_out = _held_out(network, validation)
+    adapted = _finish(network, examples, held_out, validation, model)
+    adapted.errors["before_transfer"] = errors(
+        model.in_numpy(validation.inputs), validation.outputs
     )
-    for _ in range(fit.steps):
-        batch = torch.randint(len(inputs), (network.recipe.members, fit.batch))
-        errors = torch.nn.functional.smooth_l1_loss(
-            network.standardized(inputs[batch]), targets[batch], reduction="none", beta=fit.huber
-        )
-        optimizer.zero_grad()
-        (errors @ weights).mean().backward()
-        optimizer.step()
-        schedule.step()
-        on_step()
-    if not all(parameter.isfinite().all() for parameter in free):
-        raise InputError("Training diverged. Lower `learning_rate`.")
+    return adapted
+
+
+def _held_out(network: Network, examples: Examples) -> HeldOut:
+    in_numpy = network.converted(lambda weights: weights.double().numpy())
+    return HeldOut.of(in_numpy, *split_inputs(examples.inputs))
+
+
+def _cross_validate(
+    adapted_to: Callable[[Examples], Network], examples: Examples
+) -> tuple[HeldOut, Examples]:
+    folds, finest = examples.folds(FOLDS), examples.recipes == examples.recipe
+    rows = [np.flatnonzero(finest & (folds == fold)) for fold in range(FOLDS)]
+    parts = [_held_out(adapted_to(examples[folds != k]), examples[rows[k]]) for k in range(FOLDS)]
+    outputs, variances = (
+        np.vstack([getattr(part, name) for part in parts]) for name in ("outputs", "variances")
+    )
+    return HeldOut(outputs, variances, parts[0].drag_offset), examples[np.concatenate(rows)]
+
+
+def _finish(
+    network: Network, examples: Examples, held_out: HeldOut, truth: Examples, parent: Model | None
+) -> Model:
+    network.weights["doubt"] = torch.tensor(calibrate(held_out, truth.outputs)).float()
+    ordinates, flow = split_inputs(examples.inputs)
+    shape = network.converted(lambda weights: weights.double().numpy()).see(ordinates)
+    values = quantities(ordinates, shape, flow, examples.outputs[:, :1])
+    domain = Domain.around(values, examples.physics == "rans", parent.domain if parent else None)
+    counts = Counter(parent.trained_on if parent else {}) + examples.counts()
+    return Model(
+        network, domain, dict(counts), {"held_out": errors(held_out.outputs, truth.outputs)}
+    )

@@ -5,25 +5,42 @@ A row of outputs is Cl, Cd, Cm and then Cp at each station.
 
 from __future__ import annotations
 
-import torch
-from torch import Tensor
+import math
 
-from omsurrogate.cfd.flow import COUNT
+import numpy as np
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.surrogate.layers import Values, library_of
 
 FORCES = 3
-_DRAG_FACTOR = 0.4  # with base 10, takes 1 to 300 counts onto 0 to 1
+OUTPUTS = FORCES + len(CP_X)
+_DRAG_FACTOR = 0.4 / math.log(10)  # takes 1 to 300 counts onto 0 to 1
 _MOMENT_SHIFT, _MOMENT_SCALE = 0.965, 0.04
 
 
-def to_learned(outputs: Tensor, drag_offset: float) -> Tensor:
+def to_learned(outputs: Values, drag_offset: Values) -> Values:
     """``drag_offset``, in counts, keeps Euler drag positive: it is near zero without a shock."""
-    cl, cd, cm, cp = outputs.tensor_split([1, 2, FORCES], dim=-1)
-    drag = _DRAG_FACTOR * torch.log10(cd / COUNT + drag_offset)
-    return torch.cat([cl, drag, (cm.exp() - _MOMENT_SHIFT) / _MOMENT_SCALE, cp], dim=-1)
+    xp = library_of(outputs)
+    cl, cd, cm, cp = split_outputs(outputs)
+    drag = _DRAG_FACTOR * xp.log(cd / COUNT + drag_offset)
+    return xp.concatenate([cl, drag, (xp.exp(cm) - _MOMENT_SHIFT) / _MOMENT_SCALE, cp], axis=-1)
 
 
-def from_learned(learned: Tensor, drag_offset: float) -> Tensor:
-    cl, drag, moment, cp = learned.tensor_split([1, 2, FORCES], dim=-1)
-    cd = (10 ** (drag / _DRAG_FACTOR) - drag_offset) * COUNT
-    cm = (moment * _MOMENT_SCALE + _MOMENT_SHIFT).clamp(min=1e-3).log()
-    return torch.cat([cl, cd, cm, cp], dim=-1)
+def from_learned(learned: Values, drag_offset: Values) -> Values:
+    xp = library_of(learned)
+    cl, drag, moment, cp = split_outputs(learned)
+    cd = (xp.exp(drag / _DRAG_FACTOR) - drag_offset) * COUNT
+    cm = xp.log(abs(moment * _MOMENT_SCALE + _MOMENT_SHIFT))
+    return xp.concatenate([cl, cd, cm, cp], axis=-1)
+
+
+def force_slopes(outputs: Array, drag_offset: float) -> Array:
+    """The derivatives of Cl, Cd and Cm by their learned values, for one row."""
+    drag = (outputs[1] + drag_offset * COUNT) / _DRAG_FACTOR
+    return np.array([1, drag, _MOMENT_SCALE / math.exp(outputs[2])])
+
+
+def split_outputs(outputs: Values) -> tuple[Values, Values, Values, Values]:
+    """Cl, Cd, Cm and Cp. The first three keep a dimension of one."""
+    return outputs[..., :1], outputs[..., 1:2], outputs[..., 2:FORCES], outputs[..., FORCES:]

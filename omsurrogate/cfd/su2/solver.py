@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
-import torch
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution
@@ -77,8 +76,7 @@ class SU2:
     def gradient(self, solution: Solution, of: Coefficient) -> Gradient:
         """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""
         flow, value = solution.flow, getattr(solution, of)
-        coords = torch.tensor(solution.airfoil.coords, requires_grad=True)
-        mesh = self._mesh(Section(coords), flow.reynolds)
+        mesh = self._mesh(solution.airfoil.section, flow.reynolds)
         with self._prepare(mesh) as run:
             formats.write_start(run.folder, mesh.points, solution.state)
             by_node, by_mach = solve_adjoint(
@@ -97,12 +95,8 @@ class SU2:
         respaced = self._mesh(solution.airfoil.section, flow.reynolds * (1 + step))
         by_log_reynolds += np.sum(by_node * (respaced.points - mesh.points)) / step
 
-        (by_coords,) = torch.autograd.grad(
-            (torch.view_as_real(mesh.nodes) * torch.tensor(by_node)).sum() + by_alpha * mesh.pitch,
-            coords,
-        )
         return Gradient(
-            coords=by_coords.numpy(),
+            coords=mesh.pull_back(by_node, by_pitch=by_alpha),
             mach=float(by_mach),
             alpha=float(by_alpha),
             reynolds=float(by_log_reynolds / flow.reynolds) if self.physics == "rans" else 0.0,
@@ -143,4 +137,4 @@ class SU2:
 
 
 def _on_chord(flow: Flow, mesh: Mesh) -> Flow:
-    return replace(flow, alpha=flow.alpha + mesh.pitch.item())
+    return replace(flow, alpha=flow.alpha + mesh.section.pitch)

@@ -1,0 +1,132 @@
+"""The cubic spline through an airfoil's points, and its derivatives by them.
+
+Positions in the plane are complex numbers, x + iy. Derivatives run backward: ``by_z`` holds, for
+each of several functions f, the number for which df = Re(by_z dz). They are written out, since
+autograd would take several times as long as the network does.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg.lapack import zgtsv
+
+from omsurrogate.arrays import Array, ComplexArray
+
+NOSE_FOCUS = 0.005  # about half of a typical nose radius, in chords
+
+
+class Spline:
+    """Interpolates ``points``, whose trailing edge is at the origin. Its end pieces are parabolas.
+
+    The knots are the length along the polygon after a square-root map has unfolded the nose. In
+    that parameter a round nose is nearly a parabola, so few points describe it well. On 60 points
+    of a NACA 0012 the curve is 3 to 20 times closer than with plain polygon length.
+
+    Attributes
+    ----------
+    cubics
+        The coefficients of each piece, highest power first, in the distance from its first knot.
+    """
+
+    def __init__(self, points: ComplexArray) -> None:
+        self._unfolding = _Unfolding(points)
+        self._h = h = self._unfolding.steps
+        self.knots = np.zeros(len(points))
+        h.cumsum(out=self.knots[1:])
+        self._secants = secants = (points[1:] - points[:-1]) / h
+
+        # The tridiagonal system for the slope at each knot.
+        bands, right = np.ones((3, len(points)), complex), np.empty_like(points)
+        before, after = h[:-1], h[1:]
+        bands[0, 1:-1], bands[1, 1:-1], bands[2, 1:-1] = after, 2 * (before + after), before
+        right[0], right[-1] = 2 * secants[0], 2 * secants[-1]
+        right[1:-1] = 3 * (after * secants[:-1] + before * secants[1:])
+        self._bands = bands[0, 1:], bands[1], bands[2, :-1]
+        self._slopes = slopes = zgtsv(*self._bands, right)[3]
+        excess = (slopes[:-1] + slopes[1:] - 2 * secants) / h
+        self.cubics = np.array(
+            [excess / h, (secants - slopes[:-1]) / h - excess, slopes[:-1], points[:-1]]
+        )
+
+    def at(self, t: float) -> tuple[complex, complex, complex]:
+        """The curve and its first two derivatives."""
+        piece = self.knots[1:-1].searchsorted(t)
+        a, b, c, d = self.cubics[:, piece].tolist()
+        s = t - self.knots.item(piece)
+        return ((a * s + b) * s + c) * s + d, (3 * a * s + 2 * b) * s + c, 6 * a * s + 2 * b
+
+    def pull_back(self, t: Array, by_point: ComplexArray, by_tangent: ComplexArray) -> ComplexArray:
+        """From derivatives by the curve, as (t, functions), to those by its (points, functions).
+
+        ``by_tangent`` is for the last ``t``. Each keeps its relative place within its piece.
+        """
+        h, secants, slopes = self._h[:, None], self._secants[:, None], self._slopes[:, None]
+        piece = self.knots[1:-1].searchsorted(t)
+        u = (t - self.knots[piece])[:, None] / h[piece]
+        v = 1 - u
+        # A point is its piece's start plus h times a blend of the secant and the two end slopes.
+        terms = np.empty((4, *by_point.shape), complex)
+        terms[0] = by_point
+        terms[1:] = np.array([u * u * (3 - 2 * u), u * v * v, -u * u * v]) * by_point
+        blend = terms[1] * secants[piece] + terms[2] * slopes[piece] + terms[3] * slopes[piece + 1]
+        terms[1:] *= h[piece]
+        u, v = u[-1], v[-1]
+        terms[1:, -1] += np.array([6 * u * v, v * (1 - 3 * u), u * (3 * u - 2)]) * by_tangent
+        by_first, by_secant, by_start, by_end, by_h = _sum_by(piece, len(h), [*terms, blend])
+
+        by_right = zgtsv(*self._bands[::-1], _onto_ends(by_start, by_end))[3]
+        inner = by_right[1:-1]
+        by_secant += _onto_ends(3 * h[1:] * inner, 3 * h[:-1] * inner)
+        by_secant[[0, -1]] += 2 * by_right[[0, -1]]
+        by_h += _onto_ends(
+            inner * (3 * secants[1:] - 2 * slopes[1:-1] - slopes[2:]),
+            inner * (3 * secants[:-1] - 2 * slopes[1:-1] - slopes[:-2]),
+        )
+        by_rise = by_secant / h
+        by_h -= by_rise * secants
+        return _onto_ends(by_first - by_rise, by_rise) + self._unfolding.pull_back(by_h.real)
+
+
+class _Unfolding:
+    """The steps between the points' square roots, taken about a focus just behind the nose."""
+
+    def __init__(self, points: ComplexArray) -> None:
+        self._points = points
+        self._reach = reach = np.abs(points)
+        self._shares = reach / reach.max()
+        weights = np.exp(self._shares / NOSE_FOCUS)
+        self._weights = weights / weights.sum()
+        self._nose = self._weights @ points
+        around = points / self._nose - (1 - NOSE_FOCUS)
+        self._start = np.sqrt(around[:-1])
+        self._end = self._start * np.sqrt(around[1:] / around[:-1])  # on the same branch
+        self.steps = np.abs(self._end - self._start)
+
+    def pull_back(self, by_step: Array) -> ComplexArray:
+        points, reach, weights = self._points, self._reach, self._weights[:, None]
+        along = np.conj(self._end - self._start) / (2 * self.steps * self._nose)
+        by_point = _onto_ends(
+            by_step * (-along / self._start)[:, None], by_step * (along / self._end)[:, None]
+        )
+        by_nose = -(points @ by_point) / self._nose
+        by_share = weights * np.outer(points - self._nose, by_nose).real / NOSE_FOCUS
+        by_share[reach.argmax()] -= self._shares @ by_share
+        outward = np.conj(points) / (reach.clip(min=1e-300) * reach.max())
+        return by_point + weights * by_nose + by_share * outward[:, None]
+
+
+def _sum_by(piece: np.ndarray, count: int, terms: list[ComplexArray]) -> ComplexArray:
+    """Add up the rows of each term that lie on the same piece."""
+    columns = np.concatenate(terms, axis=1).view(float)
+    width = columns.shape[1]
+    places = piece[:, None] * width + np.arange(width)
+    sums = np.bincount(places.ravel(), columns.ravel(), count * width).view(complex)
+    return np.ascontiguousarray(sums.reshape(count, len(terms), -1).swapaxes(0, 1))
+
+
+def _onto_ends(by_start: ComplexArray, by_end: ComplexArray) -> ComplexArray:
+    """Add what each interval says about its two ends."""
+    total = np.zeros((len(by_start) + 1, by_start.shape[1]), complex)
+    total[:-1] = by_start
+    total[1:] += by_end
+    return total

@@ -1,0 +1,73 @@
+"""The forces' derivatives by the inputs, written out in numpy.
+
+For one case this is several times quicker than autograd, which the tests hold it to.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import COUNT
+from omsurrogate.geometry import encoding
+from omsurrogate.surrogate.layers import Tape
+from omsurrogate.surrogate.network import (
+    DETAIL_PRICE,
+    SEEN,
+    SPREADS,
+    Network,
+    Shape,
+    detail_price,
+)
+from omsurrogate.surrogate.transforms import FORCES, OUTPUTS, force_slopes
+
+_SEEDS = np.eye(FORCES, OUTPUTS)
+
+
+def force_jacobian(network: Network, row: Array) -> tuple[Shape, Array, Array, Array]:
+    """For one row of inputs: its `Shape`, the members' outputs, their mean, and (forces, row)."""
+    ordinates, flow = row[None, : encoding.SIZE], row[None, encoding.SIZE :]
+    tape: Tape = []
+    shape = network.see(ordinates)
+    features = network.features(shape, flow)
+    members = network.members(features, tape)
+    outputs = network.outputs(members, shape)
+
+    slopes = force_slopes(outputs[0], network.drag_offset - detail_price(shape).item())
+    by_member = _SEEDS * (slopes[:, None] * network.weights["output_scale"] / len(members))
+    by_feature = _through_members(network, features[0], tape, by_member)
+    by_modes, by_scaled = by_feature[:, 1 : -len(SPREADS)], by_feature[:, -len(SPREADS) :] / SPREADS
+    by_alpha, by_mach, by_factor, by_log_reynolds, by_gap, _ = by_scaled.T
+
+    by_parts = np.zeros((FORCES, encoding.SIZE))
+    by_parts[:, -network.recipe.modes :] = by_modes
+    by_unseen = COUNT * (DETAIL_PRICE[0] + 2 * DETAIL_PRICE[1] * shape.unseen.item())
+    by_parts[1, : -network.recipe.modes] = 2 * by_unseen * shape.rest[0]
+    by_row = np.empty((FORCES, len(row)))
+    by_row[:, : encoding.SIZE] = by_parts @ network.weights["modes"].T
+    by_row[:, encoding.SIZE // 2 - 1] += by_gap
+    by_row[:, encoding.SIZE - 1] -= by_gap
+    mach, _, reynolds = flow[0]
+    by_mach = by_mach + (by_factor + by_feature[:, 0]) * mach * features[0, 0] ** 3
+    by_row[:, encoding.SIZE :].T[:] = by_mach, by_alpha, by_log_reynolds / reynolds
+    return shape, members, outputs, by_row
+
+
+def _through_members(network: Network, features: Array, tape: Tape, by_output: Array) -> Array:
+    """Retrace `Network.members` from its end, and add up the members."""
+    by_feature = np.zeros((network.recipe.members, FORCES, len(features)))
+    for start, shift, residual in reversed(network.stages):
+        by_seen = residual.pull_back(by_output, tape)
+        by_output = by_output + by_seen[..., :OUTPUTS] * SEEN
+        if shift is not None:
+            by_feature[..., start:] += by_seen[..., OUTPUTS:]
+    end = network.recipe.modes + 2
+    by_input = network.base.pull_back(by_output, tape)
+    by_given = by_input[..., :-2] * features[0]
+    by_feature[..., 0] = (by_input[..., :-2] * tape.pop()).sum(axis=-1)
+    by_feature[..., 1:end] += by_given
+    by_feature[..., end : end + 2] += by_input[..., -2:]
+    for start, shift, _ in reversed(network.stages):
+        if shift is not None:
+            by_feature[..., start:] += shift.pull_back(by_given, tape)
+    return np.asarray(by_feature.sum(axis=0))

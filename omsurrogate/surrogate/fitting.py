@@ -1,0 +1,75 @@
+"""Fit some of a network's layers to examples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.errors import InputError
+from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.inputs import split_inputs
+from omsurrogate.surrogate.network import Network
+from omsurrogate.surrogate.recipe import Fit
+from omsurrogate.surrogate.soap import Soap
+
+WARM_UP = 0.05  # of the steps; the learning rate then falls to zero along a line
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
+
+
+def check_drag(examples: Examples, offset: float) -> None:
+    lowest = float(examples.outputs[:, 1].min()) / COUNT
+    if lowest + offset <= 0:
+        raise InputError(
+            f"A case has {lowest:.1f} counts of drag, which has no logarithm with a `drag_offset` "
+            f"of {offset:g}. Check the case, or raise the offset."
+        )
+
+
+def fit(
+    network: Network, names: list[str], examples: Examples, recipe: Fit, on_step: Callable[[], None]
+) -> None:
+    """Train the layers of these ``names`` in place. Each member draws batches of its own."""
+    in_numpy = network.converted(lambda weights: weights.double().numpy())
+    ordinates, flow = split_inputs(examples.inputs)
+    shape = in_numpy.see(ordinates)
+    rows = in_numpy.features(shape, flow, examples.coarseness())
+    known = in_numpy.targets(examples.outputs, shape)
+    cp_weights = [recipe.cp_weight / len(CP_X)] * len(CP_X)
+    weighting = np.isfinite(known) * [
+        recipe.cl_weight,
+        recipe.cd_weight,
+        recipe.cm_weight,
+        *cp_weights,
+    ]
+    features, targets, weights = (
+        torch.tensor(np.nan_to_num(part)).float() for part in (rows, known, weighting)
+    )
+
+    free = [network.weights[name].requires_grad_() for name in names]
+    optimizer = Soap(free, recipe.weight_decay)
+    for step in range(recipe.steps):
+        batch = torch.randint(len(examples), (network.recipe.members, recipe.batch))
+        outputs = Network(network.recipe, network.adapters, network.weights).members(
+            features[batch]
+        )
+        errors = torch.nn.functional.smooth_l1_loss(
+            outputs, targets[batch], reduction="none", beta=recipe.huber
+        )
+        loss = (errors * weights[batch]).sum() / recipe.batch
+        if not loss.isfinite():
+            raise InputError("Training diverged. Lower `learning_rate`.")
+        rate = min((step + 1) / WARM_UP, (recipe.steps - step) / (1 - WARM_UP)) / recipe.steps
+        optimizer.step(torch.autograd.grad(loss, free), min(rate, 1) * recipe.learning_rate)
+        on_step()
+    for layer in free:
+        layer.requires_grad_(False)

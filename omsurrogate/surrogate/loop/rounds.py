@@ -1,0 +1,74 @@
+"""Complete a plan: first its sampled campaigns, then the aimed ones, a round at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from omsurrogate.data.campaign import Campaign, collecting
+from omsurrogate.data.cases import Case
+from omsurrogate.data.plan import Plan
+from omsurrogate.data.store import read_cases
+from omsurrogate.data.workers import Workers
+from omsurrogate.settings import check_keys, convert
+from omsurrogate.surrogate import training
+from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.files import load_model
+from omsurrogate.surrogate.loop.aims import Chooser
+from omsurrogate.surrogate.model import Model
+from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
+
+
+@dataclass(frozen=True)
+class _Training:
+    """Each round's model starts from ``start``: a model, or the recipe of a new base."""
+
+    start: Model | BaseRecipe
+    adapter: AdapterRecipe
+
+    @classmethod
+    def of(cls, plan: Plan) -> _Training:
+        table, where = plan.training, f"{plan.path}, [training]"
+        check_keys(table, ["model", "base", "adapter"], where)
+        adapter = convert(table.get("adapter", {}), AdapterRecipe, where)
+        if "base" in table:
+            return cls(convert(table["base"], BaseRecipe, where), adapter)
+        name = str(table.get("model", "default"))
+        beside = plan.path.parent / name
+        return cls(load_model(beside if beside.is_file() else name), adapter)
+
+    def model(self, cases: Sequence[Case]) -> Model:
+        model = self.start
+        if isinstance(model, BaseRecipe):
+            model = training.train(*Examples.for_training(cases, "euler"), model)
+        examples, validation = Examples.for_training(cases, "rans")
+        if len(examples.finest()) < training.MIN_CASES:
+            return model
+        return training.transfer(model, examples, validation, self.adapter)
+
+
+def generate(
+    plan: Plan, workers: Workers, on_round: Callable[[int], None] = lambda number: None
+) -> Iterator[Case]:
+    """Solve what is missing beside the plan, and yield each case once it is stored.
+
+    Campaigns advance together, so an interrupted run leaves each about equally complete. Before
+    each round, ``on_round`` gets its number and the model is trained on all the plan's cases.
+    """
+    folder, campaigns = plan.path.parent, plan.campaigns
+    settings = _Training.of(plan) if any(campaign.aim for campaign in campaigns) else None
+    with collecting(campaigns, folder, workers) as collector:
+        rounds: dict[int, list[tuple[float, Campaign, int]]] = {}
+        for campaign in campaigns:
+            size = campaign.aim.per_round if campaign.aim else campaign.count
+            for index in campaign.missing(folder):
+                number = 1 + index // size if campaign.aim else 0
+                rounds.setdefault(number, []).append((index % size / size, campaign, index))
+        for number in sorted(rounds):
+            wanted = [job[1:] for job in sorted(rounds[number], key=lambda job: job[0])]
+            if number == 0 or settings is None:
+                yield from collector.solve(wanted, Campaign.draw)
+                continue
+            on_round(number)
+            cases = [case for campaign in campaigns for case in read_cases(folder / campaign.name)]
+            yield from collector.solve(wanted, Chooser(settings.model(cases), cases))
