@@ -6,10 +6,9 @@ python benchmarks/campaign_cost.py
 from __future__ import annotations
 
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
-from common import record
+from common import DATA, record
 
 from omsurrogate.data.cases import Case
 from omsurrogate.data.store import read_cases
@@ -27,6 +26,6 @@ def tally(cases: list[Case]) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    stored = read_cases(Path(__file__).parents[1] / "data")
+    stored = read_cases(DATA)
     recipes = sorted({case.recipe for case in stored})
     record("campaign_cost", {r: tally([c for c in stored if c.recipe == r]) for r in recipes})

@@ -9,9 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from omsurrogate.cfd.flow import COUNT, Solution
 from omsurrogate.cfd.ledger import available_cores
 from omsurrogate.cfd.su2.recipe import VERSION
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "data"
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,6 +25,15 @@ Result = TypeVar("Result")
 def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     with ThreadPoolExecutor(available_cores()) as pool:
         return list(pool.map(function, items))
+
+
+def kept(name: str, solve: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Solver results that do not depend on the model. They are solved once, and kept in build/."""
+    path = ROOT / "build" / f"{name}-v{VERSION}.npz"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        np.savez(path, **solve())
+    return dict(np.load(path))
 
 
 def coefficients(solution: Solution) -> dict[str, float]:

@@ -26,6 +26,7 @@ def test_a_prediction_is_labelled_as_one(cli):
     found = json.loads(cli(f"analyze rae2822 {POINT} --cl 0.6 --json"))
     assert found["cl"] == pytest.approx(0.6)
     assert found["verified"] is False
+    assert 0 < found["cd_uncertainty"] < 0.1 * found["cd"]
     assert "not verified" in cli(f"analyze rae2822 {POINT} --alpha 1")
 
 

@@ -107,6 +107,9 @@ def test_the_margin_falls_smoothly_through_the_domains_edge_and_far_out_is_an_er
     prob.set_val("mach", 0.95)
     with pytest.raises(om.AnalysisError, match=r"Mach 0\.95.*domain_margin"):
         prob.run_model()
+    prob.model.part1.options["strict"] = False
+    prob.run_model()
+    assert prob["domain_margin"] < -1
 
 
 @pytest.mark.parametrize("mode", ["fwd", "rev"])

@@ -64,5 +64,8 @@ def analyze(
         "cd": f"{found.cd:.6f} ({found.cd / COUNT:.1f} counts)",
         "cm": f"{found.cm:.4f}",
     }
+    for name, doubt in found.uncertainty.items():
+        text = f"{doubt / COUNT:.1f} counts" if name == "cd" else f"{doubt:.4f}"
+        values[name] += f", within {text} in 9 cases of 10"
     how = f"solved by {source}" if found.verified else f"predicted by the {source}, not verified"
     show(values, as_json, f"{section.name}, Mach {mach:g}, Re {reynolds:.3g}: {how}")

@@ -43,6 +43,7 @@ class SurrogateAero(AeroComponent):
     Options
     -------
     model : a `Model`, a shipped model's name or a model file
+    strict : False never raises for the margin, for optimizers that `AnalysisError` would stop
 
     Attributes
     ----------
@@ -55,6 +56,9 @@ class SurrogateAero(AeroComponent):
         super().initialize()
         self.options.declare(
             "model", default="default", recordable=False, desc="A Model, its name or its file."
+        )
+        self.options.declare(
+            "strict", default=True, types=bool, desc="Raise AnalysisError far outside the domain."
         )
 
     def setup(self) -> None:
@@ -73,7 +77,7 @@ class SurrogateAero(AeroComponent):
             raise om.AnalysisError(f"{self.msginfo}: the prediction is not finite.")
         for name, value in values.items():
             outputs[name] = value.numpy()
-        if self.correction is None:
+        if self.options["strict"] and self.correction is None:
             try:
                 self.model.domain.check(quantities.numpy(), FAR_OUTSIDE)
             except OutsideDomainError as error:

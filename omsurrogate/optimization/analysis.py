@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Solution, Solver
+from omsurrogate.cfd.flow import COEFFICIENTS, Flow, Solution, Solver
 from omsurrogate.cfd.trim import trim
 from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -14,7 +14,10 @@ from omsurrogate.surrogate.model import Model
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """``verified`` is True if a solver gave the values, and False if the network did."""
+    """``verified`` is True if a solver gave the values, and False if the network did.
+
+    A prediction has an ``uncertainty`` for each coefficient: the half-width of a 90% interval.
+    """
 
     airfoil: Airfoil
     flow: Flow
@@ -23,6 +26,7 @@ class Analysis:
     cm: float
     cp: Array = field(repr=False)
     verified: bool
+    uncertainty: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, solution: Solution) -> Analysis:
@@ -33,11 +37,13 @@ class Analysis:
     def predicted(cls, model: Model, airfoil: Airfoil, flow: Flow) -> Analysis:
         found = model.predict(airfoil, flow.mach, flow.alpha, flow.reynolds)
         values = float(found.cl), float(found.cd), float(found.cm), found.cp
-        return cls(airfoil, flow, *values, verified=False)
+        doubts = {name: float(getattr(found, f"{name}_uncertainty")) for name in COEFFICIENTS}
+        return cls(airfoil, flow, *values, verified=False, uncertainty=doubts)
 
     def summary(self) -> dict[str, float | bool]:
         coefficients = {"cl": self.cl, "cd": self.cd, "cm": self.cm}
-        return vars(self.flow) | coefficients | {"verified": self.verified}
+        doubts = {f"{name}_uncertainty": value for name, value in self.uncertainty.items()}
+        return vars(self.flow) | coefficients | doubts | {"verified": self.verified}
 
 
 def at_alpha(model: Model, solver: Solver | None, airfoil: Airfoil, flow: Flow) -> Analysis:

@@ -25,6 +25,7 @@ from omsurrogate.surrogate.model import Model
 MAX_RISE = 0.08  # of a control point, in chords; the surface moves far less
 MAX_TURN = 6.0  # of alpha from the baseline's, in degrees
 STATIONS = (0.01, 0.05, 0.2, 0.5, 0.7, 0.85, 0.95, 0.99)
+LEAST_MARGIN = 0.01  # to the edge of the domain, where no solver checks the result
 KEPT_THICKNESS = 0.4  # of the baseline's at `STATIONS`, so that no part thins to a blade
 
 
@@ -97,7 +98,7 @@ def minimize_drag(
     """Solve ``problem``, on the surrogate alone if ``solver`` is None."""
     ledger = Ledger(solver) if solver else None
     baseline = at_lift(model, ledger, problem.airfoil, problem.mach, problem.cl, problem.reynolds)
-    setup = _openmdao_problem(problem, model, baseline.flow.alpha)
+    setup = _openmdao_problem(problem, model, baseline.flow.alpha, verified=ledger is not None)
     if ledger is None:
         setup.driver = slsqp()
         if not setup.run_driver().success:
@@ -116,14 +117,16 @@ def minimize_drag(
     return DragResult(problem, baseline, optimum, outcome, ledger.recipe)
 
 
-def _openmdao_problem(problem: DragProblem, model: Model, alpha: float) -> om.Problem:
+def _openmdao_problem(
+    problem: DragProblem, model: Model, alpha: float, verified: bool
+) -> om.Problem:
     airfoil, section = problem.airfoil, problem.airfoil.section
     setup = om.Problem(reports=False)
     group = setup.model
     cage = (problem.columns, 2)
     group.add_subsystem("geometry", FFDGeometry(airfoil=airfoil, cage=cage), promotes=["*"])
     group.add_subsystem("measures", AirfoilMeasures(stations=STATIONS), promotes=["*"])
-    group.add_subsystem("aero", SurrogateAero(model=model), promotes=["*"])
+    group.add_subsystem("aero", SurrogateAero(model=model, strict=False), promotes=["*"])
 
     chord = section.chord
     rise = MAX_RISE * chord
@@ -138,6 +141,8 @@ def _openmdao_problem(problem: DragProblem, model: Model, alpha: float) -> om.Pr
     group.add_constraint("area", lower=measures.area(section), ref=0.1)
     thickness = measures.thickness(section, STATIONS)
     group.add_constraint("thickness", lower=KEPT_THICKNESS * thickness, ref=0.1)
+    if not verified:
+        group.add_constraint("domain_margin", lower=LEAST_MARGIN)
     nose = int(np.argmin(airfoil.coords[:, 0]))
     height = airfoil.coords[nose, 1]
     group.add_constraint(

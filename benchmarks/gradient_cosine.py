@@ -1,0 +1,55 @@
+"""The cosine between the model's drag gradient and the adjoint's, on the first 20 test cases.
+
+python benchmarks/gradient_cosine.py
+
+The gradient is by the rises of a cage's points, at fixed alpha. The solves take 9 CPU minutes, and
+are kept in build/.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from common import DATA, in_parallel, kept, record
+
+from omsurrogate import SU2, Airfoil, Flow, load_model
+from omsurrogate.data.store import read_cases
+from omsurrogate.geometry.ffd import FFD
+from omsurrogate.surrogate.backward import force_jacobian
+from omsurrogate.surrogate.inputs import input_row, pull_back
+
+CASES = 20
+CAGES = {"bernstein 7x2": (7, 2), "bernstein 10x2": (10, 2), "cubic 12x2": (12, 2, 4)}
+
+
+def adjoint(case: tuple[Airfoil, Flow]) -> np.ndarray:
+    return SU2().gradient(SU2().solve(*case), "cd").coords[:, 1]
+
+
+def cosine(one: np.ndarray, other: np.ndarray) -> float:
+    return float(one @ other / np.linalg.norm(one) / np.linalg.norm(other))
+
+
+def main() -> None:
+    stored = [case for case in read_cases(DATA / "rans-test") if not case.failure][:CASES]
+    cases = [
+        (Airfoil(np.column_stack([c.x, c.y])), Flow(c.mach, c.alpha, c.reynolds)) for c in stored
+    ]
+    solved = kept("gradient_cosine", lambda: {"cd": np.array(in_parallel(adjoint, cases))})["cd"]
+    network, cosines = load_model().in_numpy, {name: [] for name in CAGES}
+    for (airfoil, flow), truth in zip(cases, solved, strict=True):
+        by_row = force_jacobian(network, input_row(airfoil.section, **vars(flow)))[-1]
+        predicted = pull_back(airfoil.section, by_row)[1].coords[:, 1]
+        for name, cage in CAGES.items():
+            basis = FFD(airfoil.coords, *cage).basis
+            cosines[name].append(cosine(predicted @ basis, truth @ basis))
+    record(
+        "gradient_cosine",
+        {
+            name: {"median": np.median(found), "least": min(found)}
+            for name, found in cosines.items()
+        },
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""Do adjoint gradients teach the adapter more than further flow solves of the same cost?
+
+python benchmarks/gradient_training.py BASE.safetensors
+
+Three adapters are fitted on an Euler base, which `make model` leaves in build/. All get the same
+coarse RANS cases. One also gets the Cl and Cd adjoints of those, and one gets as many more cases as
+those adjoints cost. The solves take 15 CPU minutes, and are kept in build/.
+"""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from common import DATA, in_parallel, kept, record
+
+from omsurrogate import SU2, SolveError, load_model
+from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.data.store import read_cases
+from omsurrogate.geometry.encoding import SLOPES
+from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.fitting import seeded
+from omsurrogate.surrogate.inputs import split_inputs
+from omsurrogate.surrogate.loop.aims import case_of
+from omsurrogate.surrogate.metrics import errors
+from omsurrogate.surrogate.network import Network
+from omsurrogate.surrogate.recipe import AdapterRecipe
+from omsurrogate.surrogate.soap import Soap
+from omsurrogate.surrogate.transforms import FORCES
+
+CASES, HELD_OUT, MODES = 80, 200, 24
+RECIPE = AdapterRecipe(steps=700, batch=32, learning_rate=0.01, weight_decay=0.3, modes=16)
+GRADIENT_WEIGHTS = (0.3, 1.0, 3.0)
+SEEDS = (0, 1)
+STEP = 1e-3  # degrees
+
+
+def directions(network: Network) -> np.ndarray:
+    """Changes of a row of inputs: one degree along each main mode of the shape, and in alpha."""
+    modes = np.linalg.inv(network.weights["modes"])[-MODES:]
+    modes /= np.linalg.norm(modes @ SLOPES, axis=1, keepdims=True)
+    return np.vstack([np.pad(modes, ((0, 0), (0, 3))), np.eye(len(SLOPES) + 3)[-2]])
+
+
+def solve_adjoints(examples: Examples) -> dict[str, np.ndarray]:
+    """Cl's and Cd's derivatives by each point's y and by alpha; NaN where an adjoint failed."""
+    solver = SU2(mesh="coarse")
+
+    def solve(row: np.ndarray) -> np.ndarray:
+        airfoil, flow = case_of(row, "case")
+        try:
+            solution = solver.solve(airfoil, flow)
+            found = [solver.gradient(solution, name) for name in COEFFICIENTS[:2]]
+        except SolveError:
+            return np.full((2, len(airfoil.coords) + 2), np.nan)
+        return np.array(
+            [[*g.coords[:, 1], g.alpha, g.cpu_seconds / solution.cpu_seconds] for g in found]
+        )
+
+    found = np.array(in_parallel(solve, examples.inputs))
+    return {"gradients": found[..., :-1], "costs": found[..., -1]}
+
+
+def along(gradients: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """The adjoints' slopes along ``moves``: (cases, 2, moves)."""
+    sides = split_inputs(moves)[0].reshape(len(moves), 2, -1)[..., 1::2]
+    by_point = np.hstack([sides[:, 0, ::-1], np.zeros((len(moves), 1)), sides[:, 1]])
+    return gradients @ np.column_stack([by_point, moves[:, -2]]).T
+
+
+def fit(base: Network, examples: Examples, slopes: np.ndarray, weight: float) -> Network:
+    """As `transfer` does, with the error of the slope along a random direction added."""
+    network = base.converted(lambda value: torch.tensor(value).float()).with_adapter(RECIPE)
+    twin = network.converted(lambda value: value.double().numpy())
+
+    def features_of(rows: np.ndarray) -> torch.Tensor:
+        ordinates, flow = split_inputs(rows)
+        return torch.tensor(twin.features(twin.see(ordinates), flow))
+
+    shape = twin.see(split_inputs(examples.inputs)[0])
+    features = features_of(examples.inputs)
+    moves = (features_of(examples.inputs[0] + STEP * directions(base)) - features[0]) / STEP
+    targets = torch.tensor(twin.targets(examples.outputs, shape)).float()
+    nudged = examples.outputs.copy()
+    nudged[:, :2] += 1e-7
+    scales = (twin.targets(nudged, shape) - twin.targets(examples.outputs, shape))[:, :2] / 1e-7
+    wanted = torch.tensor(slopes * scales[: len(slopes), :, None]).float()
+    weights = torch.tensor([1, 1, 0.5, *[RECIPE.cp_weight / 129] * (targets.shape[1] - FORCES)])
+
+    free = [
+        value.requires_grad_()
+        for name, value in network.weights.items()
+        if name not in base.weights
+    ]
+    optimizer = Soap(free, RECIPE.weight_decay)
+    for step in range(RECIPE.steps):
+        batch = torch.randint(len(examples), (base.recipe.members, RECIPE.batch))
+        given = features[batch].float().requires_grad_()
+        outputs = Network(network.recipe, network.adapters, network.weights).members(given)
+        loss = (_huber(outputs - targets[batch]) * weights).sum()
+        for force in range(2 if weight else 0):
+            (by_feature,) = torch.autograd.grad(outputs[..., force].sum(), given, create_graph=True)
+            apart = by_feature @ moves.float().T - wanted[batch, force].nan_to_num()
+            apart = apart * wanted[batch, force].isfinite()
+            loss = loss + weight * _huber((apart.square().mean(-1) + 1e-12).sqrt()).sum()
+        rate = min((step + 1) * 20, RECIPE.steps - step) / RECIPE.steps
+        optimizer.step(torch.autograd.grad(loss, free), rate * RECIPE.learning_rate)
+    return network.converted(lambda value: value.detach().double().numpy())
+
+
+def _huber(apart: torch.Tensor) -> torch.Tensor:
+    return torch.nn.functional.smooth_l1_loss(
+        apart, 0 * apart.detach(), reduction="none", beta=RECIPE.huber
+    )
+
+
+def main(base_file: Path) -> None:
+    base = load_model(base_file).in_numpy
+    stored = Examples.select(read_cases(DATA / "rans-coarse"), "rans", "train")
+    few, held_out = stored[:CASES], stored[-HELD_OUT:]
+    adjoints = kept("gradient_training", lambda: solve_adjoints(few))
+    slopes = along(adjoints["gradients"], directions(base))
+    cost = 1 + np.nanmean(adjoints["costs"].sum(axis=1))
+    more = stored[: min(round(CASES * cost), len(stored) - HELD_OUT)]
+
+    def measure(examples: Examples, weight: float) -> dict[str, float]:
+        found = []
+        for seed in SEEDS:
+            with seeded(seed):
+                network = fit(base, examples, slopes if weight else slopes[:0], weight)
+            found.append(errors(network(held_out.inputs), held_out.outputs))
+        means = {name: float(np.mean([one[name] for one in found])) for name in found[0]}
+        return means | {"cases": len(examples)}
+
+    runs = {"values": measure(few, 0), "more values": measure(more, 0)}
+    runs |= {f"gradients, weight {weight:g}": measure(few, weight) for weight in GRADIENT_WEIGHTS}
+    record("gradient_training", {"cost_with_adjoints": cost, "held_out": HELD_OUT, **runs})
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,75 @@
+"""The shipped model's speed, as ratios to NeuralFoil's xlarge model in the same run. One core.
+
+pip install neuralfoil; OMP_NUM_THREADS=1 python benchmarks/speed.py
+"""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+import neuralfoil
+import numpy as np
+from common import record
+
+from omsurrogate import Airfoil, Flow, load_model
+
+FLOW = Flow(0.7, 2.0, 6.5e6)
+BATCH = np.linspace(0, 3, 20_000)
+MILLION = """
+import resource, numpy, omsurrogate as oms
+oms.load_model().predict(oms.Airfoil.load("rae2822"), 0.7, numpy.linspace(0, 3, 10**6), 6.5e6)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+
+def median_seconds(calls: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    """The calls take turns in five rounds, so that a busy spell slows all of them alike."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(5):
+        for name, call in calls.items():
+            for _ in range(repeats):
+                start = time.perf_counter()
+                call()
+                times[name].append(time.perf_counter() - start)
+    return {name: float(np.median(found)) for name, found in times.items()}
+
+
+def main() -> None:
+    model, coords = load_model(), Airfoil.load("rae2822").coords
+
+    def theirs(alpha: object) -> object:
+        return neuralfoil.get_aero_from_coordinates(
+            coords, alpha, FLOW.reynolds, model_size="xlarge"
+        )
+
+    def ours(alpha: object) -> object:
+        return model.predict(Airfoil(coords), FLOW.mach, alpha, FLOW.reynolds)
+
+    one = median_seconds(
+        {
+            "neuralfoil": lambda: theirs(FLOW.alpha),
+            "values": lambda: ours(FLOW.alpha),
+            "jacobian": lambda: model.derivatives(Airfoil(coords), FLOW),
+        },
+        repeats=100,
+    )
+    batch = median_seconds({"neuralfoil": lambda: theirs(BATCH), "values": lambda: ours(BATCH)}, 1)
+    peak = int(subprocess.check_output([sys.executable, "-c", MILLION])) * 1024
+    results = {
+        "milliseconds": {name: 1000 * seconds for name, seconds in one.items()},
+        "cases_per_second": {name: len(BATCH) / seconds for name, seconds in batch.items()},
+        "times_faster": {
+            "one_prediction": one["neuralfoil"] / one["values"],
+            "with_jacobian": one["neuralfoil"] / one["jacobian"],
+            "batch": batch["neuralfoil"] / batch["values"],
+        },
+        "gigabytes_for_a_million": peak / 1e9,
+    }
+    record("speed", results)
+
+
+if __name__ == "__main__":
+    main()
