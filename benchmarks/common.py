@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from omsurrogate.cfd.flow import COUNT, Solution
-from omsurrogate.cfd.ledger import available_cores
+from omsurrogate.cfd.process import available_cores
 from omsurrogate.cfd.su2.recipe import VERSION
 
 ROOT = Path(__file__).parents[1]

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from omsurrogate import SolveError, load_model
-from omsurrogate.cfd.flow import COEFFICIENTS, Solution
+from omsurrogate.cfd.flow import Solution, weights_of
 from omsurrogate.surrogate.backward import force_jacobian
 from omsurrogate.surrogate.inputs import input_row, pull_back
 
-FACTORS = {"cl": 1.0, "cd": 1.1, "cm": 1.0}
+FACTORS = (1.0, 1.1, 1.0)
 ALPHA_FACTOR = 0.95
 
 
@@ -36,7 +36,7 @@ class SkewedSolver:
         if self.fails(self.attempts):
             raise SolveError("diverged", "as the test asked", "the log", 1.0)
         (values,) = self.network(self.row(airfoil, flow)[None])
-        forces = values[:3] * list(FACTORS.values()) - [0, 0, 0.003]
+        forces = values[:3] * FACTORS - [0, 0, 0.003]
         self.solved.append(
             Solution(airfoil, flow, *forces.tolist(), values[3:], 0.0, 1, 1.0, np.empty(0))
         )
@@ -47,5 +47,6 @@ class SkewedSolver:
             raise SolveError("stalled", "as the test asked")
         self.differentiated.append(of)
         by_row = force_jacobian(self.network, self.row(solution.airfoil, solution.flow))[-1]
-        found = pull_back(solution.airfoil.section, FACTORS[of] * by_row)[COEFFICIENTS.index(of)]
+        mix = np.multiply(weights_of(of), FACTORS)
+        (found,) = pull_back(solution.airfoil.section, (mix @ by_row)[None])
         return replace(found, alpha=ALPHA_FACTOR * found.alpha, cpu_seconds=1.0)

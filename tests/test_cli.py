@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -62,13 +63,22 @@ def test_an_unverified_optimum_says_so_everywhere_and_is_not_overwritten(cli, ra
 
 
 def test_the_main_job_with_real_su2(cli):
-    """ADODG Case 2, cut short on the coarse mesh."""
-    line = f"optimize rae2822 {POINT} --cl 0.824 --cm-min -0.092 --mesh coarse --max-checks 3"
+    """ADODG Case 2, cut short on the coarse mesh. It is killed on the way, and goes on."""
+    line = f"optimize rae2822 {POINT} --cl 0.824 --cm-min -0.092 --mesh coarse --max-solves 10"
+    run = subprocess.Popen([sys.executable, "-m", "omsurrogate", *line.split(), "--out", "run"])
+    while not list(Path().glob("run/solves/adjoint-*")):
+        assert run.poll() is None
+        time.sleep(0.1)
+    run.kill()
+    run.wait()
+    stored = len(list(Path().glob("run/solves/*.safetensors")))
     result = json.loads(cli(line, "--out", "run", "--json"))
+    assert result["reused"] == stored
     optimum = result["optimum"]
     assert result["verified"] is True
     assert result["flow_solves"] > 3
-    assert result["adjoint_solves"] >= 3
+    assert result["adjoint_solves"] >= 1
+    assert result["flow_solves"] + result["adjoint_solves"] <= 10
     assert result["baseline"]["cl"] == pytest.approx(0.824, abs=1e-4)
     assert optimum["cd"] < 0.75 * result["baseline"]["cd"]
     assert Path("run/report.html").read_text(encoding="utf-8").count("<img") == 3

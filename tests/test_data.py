@@ -118,7 +118,7 @@ def test_newer_and_damaged_files_are_refused(tmp_path, cases):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("mach =", "Mach =", "Did you mean `mach`"),
+        ("mach =", "macch =", "Did you mean `mach`"),
         ("count = 8", 'count = "8"', "count"),
         ("count = 8", "count = 99999999", "1,000,000"),
         ("[0.4, 0.6]", "[0.6, 0.4]", "Swap"),

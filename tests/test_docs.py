@@ -24,6 +24,14 @@ def test_the_example_meets_its_constraints():
     assert prob["cm"] >= -0.1
 
 
+def test_the_range_example_flies_farther_and_holds_its_weight():
+    example = runpy.run_path(ROOT / "examples" / "maximize_range.py")
+    prob = example["maximize_range"](SkewedSolver(), max_solves=10)
+    assert prob["distance"] > 1.01 * prob.driver.outcome.checks[0].verified
+    assert prob["spare_lift"] == pytest.approx(0, abs=3e-4)
+    assert prob["cd"] == pytest.approx(prob.driver.outcome.best.solutions["aero"].cd)
+
+
 def test_the_readme_script(monkeypatch):
     monkeypatch.setattr("omsurrogate.SU2", SkewedSolver, raising=False)
     names = {}

@@ -1,7 +1,9 @@
 """The driver's logic, against a solver that is a skewed copy of the surrogate."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
 import openmdao.api as om
 import pytest
 from fakes import SkewedSolver
@@ -15,9 +17,12 @@ from omsurrogate import (
     SolveError,
     SurrogateAero,
     VerifiedDriver,
+    load_model,
 )
 from omsurrogate.errors import InputError
+from omsurrogate.optimization import budget
 from omsurrogate.optimization.driver import slsqp
+from omsurrogate.surrogate.domain import Domain
 
 
 def drag_problem(driver, aero=None, cl=0.7, objective=("cd", {"ref": 0.01}), extend=None):
@@ -69,9 +74,10 @@ def test_it_reaches_the_solvers_optimum_and_records_each_check(true_optimum):
     assert prob["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
     assert prob["cl"] == pytest.approx(0.7, abs=3e-4)
     assert prob["area"] >= 0.0778
-    assert outcome.flow_solves == len(solver.solved) < 15
-    assert outcome.adjoint_solves == len(solver.differentiated)
-    assert set(solver.differentiated) == {"cl", "cd"}
+    assert outcome.cost.flow_solves == len(solver.solved) < 15
+    assert outcome.cost.adjoint_solves == len(solver.differentiated)
+    assert outcome.cost.adjoint_solves < outcome.cost.flow_solves
+    assert all(cl < 0 < cd and cm == 0 for cl, cd, cm in solver.differentiated)
 
     prob.cleanup()
     recorded = [case["cd"].item() for case in om.CaseReader("cases.sql").get_cases("driver")]
@@ -143,12 +149,98 @@ def test_a_start_that_cannot_be_solved_is_an_error():
         drag_problem(VerifiedDriver(solver=SkewedSolver(fails=lambda number: True)))
 
 
-def test_out_of_checks_it_returns_a_feasible_design_without_claiming_success():
+@pytest.mark.parametrize("solves", [4, 7])
+def test_out_of_solves_it_returns_a_feasible_design_without_claiming_success(solves):
     solver = SkewedSolver()
-    prob = drag_problem(VerifiedDriver(solver=solver, max_checks=1))
-    assert (prob.driver.outcome.reason, prob.driver.result.success) == ("max_checks", False)
+    prob = drag_problem(VerifiedDriver(solver=solver, max_solves=solves, tolerance=1e-7))
+    assert (prob.driver.outcome.reason, prob.driver.result.success) == ("budget", False)
+    assert len(solver.solved) + len(solver.differentiated) <= solves
     assert_is_a_solved_design(prob, solver)
     assert prob["cl"] == pytest.approx(0.7, abs=3e-4)
+
+
+def test_out_of_time_it_does_the_same(monkeypatch):
+    solver = SkewedSolver()
+    clock = SimpleNamespace(monotonic=lambda: 10.0 * (solver.attempts + len(solver.differentiated)))
+    monkeypatch.setattr(budget, "time", clock)
+    prob = drag_problem(VerifiedDriver(solver=solver, max_seconds=65, tolerance=1e-7))
+    assert prob.driver.outcome.reason == "budget"
+    assert 40 <= clock.monotonic() <= 65
+    assert_is_a_solved_design(prob, solver)
+
+
+def test_it_verifies_as_often_as_asked(true_optimum):
+    usual, often = (
+        drag_problem(VerifiedDriver(solver=SkewedSolver(), verify_every=every, max_solves=60))
+        for every in (None, 1)
+    )
+    assert often.driver.outcome.checks[1].step < usual.driver.outcome.checks[1].step
+    assert often["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
+
+
+def test_a_solver_with_no_adjoint(true_optimum):
+    values = SkewedSolver()
+    solver = SimpleNamespace(physics="rans", recipe="values", solve=values.solve)
+    prob = drag_problem(VerifiedDriver(solver=solver))
+    assert prob.driver.outcome.cost.adjoint_solves == 0
+    assert_is_a_solved_design(prob, values)
+    assert prob["cd"] == pytest.approx(true_optimum, abs=3e-4)
+
+
+def test_outside_the_domain_it_converges_on_the_solvers_gradients(true_optimum):
+    model = load_model()
+    model.domain = Domain(model.domain.ranges | {"mach": (0.2, 0.5)})
+    model.network.weights["output_scale"].neg_()  # so that the network can only mislead
+    solver = SkewedSolver()
+    prob = drag_problem(VerifiedDriver(solver=solver, max_solves=120), SurrogateAero(model=model))
+    assert prob.driver.result.success
+    assert set(solver.differentiated) == {(1, 0, 0), (0, 1, 0)}
+    assert prob["cd"] == pytest.approx(true_optimum, abs=1e-4)
+
+
+def test_a_surrogate_inside_a_coupled_group():
+    def twisted(aero):
+        """Lift twists the section nose-down."""
+        group = om.Group()
+        twist = om.ExecComp(
+            "alpha = setting - 1.5 * cl", alpha={"units": "deg"}, setting={"units": "deg"}
+        )
+        group.add_subsystem("twist", twist, promotes_inputs=[("setting", "alpha"), "cl"])
+        group.add_subsystem("inner", aero, promotes=["coords", "mach", "reynolds", "cl", "cd"])
+        group.connect("twist.alpha", "inner.alpha")
+        group.nonlinear_solver = om.NonlinearBlockGS(
+            iprint=-1, atol=1e-10, rtol=0, maxiter=40, use_aitken=True
+        )
+        group.linear_solver = om.DirectSolver()
+        return group
+
+    solver = SkewedSolver()
+    prob = drag_problem(
+        VerifiedDriver(solver=solver, max_solves=10), twisted(SurrogateAero()), cl=0.6
+    )
+    solved = prob.driver.outcome.best.solutions["aero.inner"]
+    assert not prob.driver.outcome.best.violated
+    assert solved.flow.alpha == pytest.approx(prob["alpha"] - 1.5 * solved.cl, abs=3e-4)
+    assert prob["cd"] == pytest.approx(solved.cd, abs=0.02e-4)
+    assert solved.cl == pytest.approx(0.6, abs=3e-4)
+
+
+def test_a_second_run_repeats_no_solve_even_after_an_interrupt():
+    whole = drag_problem(VerifiedDriver(solver=SkewedSolver(), folder="whole"))
+
+    def interrupt(number):
+        if number == 3:
+            raise KeyboardInterrupt
+
+    first, second = SkewedSolver(fails=interrupt), SkewedSolver()
+    with pytest.raises(KeyboardInterrupt):
+        drag_problem(VerifiedDriver(solver=first, folder="parts"))
+    resumed = drag_problem(VerifiedDriver(solver=second, folder="parts"))
+    cost = resumed.driver.outcome.cost
+    assert resumed["cd"] == whole["cd"]
+    assert cost.reused == len(first.solved) + len(first.differentiated) > 0
+    assert len(second.solved) + len(second.differentiated) == cost.solves - cost.reused
+    assert cost.solves == whole.driver.outcome.cost.solves
 
 
 def test_failed_adjoints_leave_a_correction_by_values(true_optimum):
@@ -158,13 +250,24 @@ def test_failed_adjoints_leave_a_correction_by_values(true_optimum):
     assert prob["cd"] == pytest.approx(true_optimum, abs=3e-4)
 
 
-def test_contradictory_constraints_are_named():
+def test_contradictory_constraints_are_named_after_one_solve():
     def add_thin(model):
-        model.add_constraint("thickness", indices=[3], upper=0.05)
+        model.add_constraint("thickness", upper=0.108 * np.sin(np.linspace(0.8, 2.9, 9)))
 
-    prob = drag_problem(VerifiedDriver(solver=SkewedSolver()), extend=add_thin)
+    solver = SkewedSolver()
+    prob = drag_problem(VerifiedDriver(solver=solver), extend=add_thin)
     assert (prob.driver.outcome.reason, prob.driver.result.success) == ("infeasible", False)
     assert "thickness" in prob.driver.outcome.message
+    assert "cl" not in prob.driver.outcome.conflict
+    assert (solver.attempts, solver.differentiated) == (1, [])
+
+
+def test_a_lift_out_of_reach_is_named_after_one_solve():
+    solver = SkewedSolver()
+    prob = drag_problem(VerifiedDriver(solver=solver), cl=2.0)
+    assert (prob.driver.outcome.reason, prob.driver.result.success) == ("infeasible", False)
+    assert "cl" in prob.driver.outcome.conflict
+    assert solver.attempts == 1
 
 
 def test_two_operating_points_are_both_verified():

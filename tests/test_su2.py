@@ -72,6 +72,17 @@ def test_adjoints_match_central_differences_on_a_blunt_section(monkeypatch):
             assert 2 * step * slope == pytest.approx(change, rel=0.02, abs=floor), (of, wrt)
 
 
+def test_one_adjoint_gives_the_gradient_of_a_weighted_sum(rae):
+    solution, weights = EULER.solve(rae, Flow(0.73, 1.5, 1e7)), (-0.03, 1.0, 0.2)
+    basis, whole = FFD(rae.coords).basis, EULER.gradient(solution, weights)
+    parts = [EULER.gradient(solution, of) for of in ("cl", "cd", "cm")]
+    expected = np.dot(weights, [part.coords[:, 1] @ basis for part in parts])
+    assert whole.coords[:, 1] @ basis == pytest.approx(expected, abs=0.01 * np.abs(expected).max())
+    for wrt in ("mach", "alpha"):
+        summed = np.dot(weights, [getattr(part, wrt) for part in parts])
+        assert getattr(whole, wrt) == pytest.approx(summed, rel=0.03)
+
+
 def test_an_unconverged_solve_is_a_failure_with_its_log(rae, monkeypatch):
     attempts = recipe.flow_attempts
     monkeypatch.setattr(

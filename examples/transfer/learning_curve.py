@@ -42,5 +42,7 @@ def plot(curve, path):
 if __name__ == "__main__":
     curve = learning_curve()
     for size, errors in curve.items():
-        print(f"{size:3} cases: Cd {errors['cd_mean_counts']:.1f} counts, Cl {errors['cl_mean']:.4f}")
+        print(
+            f"{size:3} cases: Cd {errors['cd_mean_counts']:.1f} counts, Cl {errors['cl_mean']:.4f}"
+        )
     plot(curve, "learning-curve.png")

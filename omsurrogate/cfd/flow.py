@@ -16,6 +16,8 @@ COUNT = 1e-4
 
 Coefficient = Literal["cl", "cd", "cm"]
 COEFFICIENTS: tuple[Coefficient, ...] = ("cl", "cd", "cm")
+Weights = tuple[float, float, float]
+"""Of Cl, Cd and Cm, in a sum whose gradient takes one adjoint solve."""
 Physics = Literal["euler", "rans"]
 
 MACH_LIMITS = (0.05, 0.999)
@@ -79,7 +81,7 @@ class Solution:
 
 @dataclass(frozen=True, eq=False)
 class Gradient:
-    """The derivatives of one coefficient: per point of the airfoil, and alpha's per degree."""
+    """The derivatives of a coefficient or a sum: per point, and alpha's per degree."""
 
     coords: Array = field(repr=False)
     mach: float
@@ -89,7 +91,10 @@ class Gradient:
 
 
 class Solver(Protocol):
-    """A flow solver. Its methods raise `SolveError` unless they converge, and are thread-safe."""
+    """A flow solver. Its methods raise `SolveError` unless they converge, and are thread-safe.
+
+    One without an adjoint leaves out `gradient`.
+    """
 
     @property
     def physics(self) -> Physics:
@@ -102,5 +107,13 @@ class Solver(Protocol):
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
         """Solve the flow, beginning from an earlier solution of this solver if one is given."""
 
-    def gradient(self, solution: Solution, of: Coefficient) -> Gradient:
-        """Solve the adjoint of one coefficient."""
+    def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:
+        """Solve the adjoint of one coefficient, or of a weighted sum of the three."""
+
+
+def weights_of(of: Coefficient | Weights) -> Weights:
+    if not isinstance(of, str):
+        return float(of[0]), float(of[1]), float(of[2])
+    if of not in COEFFICIENTS:
+        raise InputError(f"There is no adjoint of {of!r}. Choose from {', '.join(COEFFICIENTS)}.")
+    return float(of == "cl"), float(of == "cd"), float(of == "cm")

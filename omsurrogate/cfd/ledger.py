@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
+from pathlib import Path
+from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution, Solver
-from omsurrogate.errors import SolveError
+from omsurrogate.cfd.archive import Archive
+from omsurrogate.cfd.flow import (
+    Coefficient,
+    Flow,
+    Gradient,
+    Physics,
+    Solution,
+    Solver,
+    Weights,
+    weights_of,
+)
+from omsurrogate.cfd.process import in_parallel
+from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
-REMEMBERED = 200  # solutions, each with its flow field
+REMEMBERED = 200  # solutions in memory, each with its flow field
 _Result = TypeVar("_Result", Solution, Gradient)
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class Ledger:
@@ -32,17 +36,19 @@ class Ledger:
 
     With ``warm``, each solve begins from the nearest earlier one. That is quicker, but close to a
     shock-free design the flow can have two solutions, and the start then decides between them.
+
+    With a ``folder``, each solve is stored there as it ends. One that is found there is not run
+    again. It counts as it did when it was run, and as ``reused`` too.
     """
 
-    def __init__(self, solver: Solver, warm: bool = False) -> None:
-        self._warm = warm
-        self.flow_solves = 0
-        self.adjoint_solves = 0
+    def __init__(self, solver: Solver, warm: bool = False, folder: Path | None = None) -> None:
+        self.flow_solves = self.adjoint_solves = self.reused = 0
         self.cpu_seconds = 0.0
-        self._solver = solver
+        self.has_adjoint: bool = getattr(solver, "has_adjoint", hasattr(solver, "gradient"))
+        self._solver, self._warm = solver, warm
+        self._archive = Archive(folder, solver.recipe, solver.physics) if folder else None
         self._solutions: deque[Solution] = deque(maxlen=REMEMBERED)
-        self._gradients: WeakKeyDictionary[Solution, dict[Coefficient, Gradient]]
-        self._gradients = WeakKeyDictionary()
+        self._gradients: WeakKeyDictionary[Solution, dict[Weights, Gradient]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     @property
@@ -62,53 +68,53 @@ class Ledger:
             self.flow_solves += 1
         if self._warm and start is None and nearest is not None and distance(nearest) < 1:
             start = nearest
-        solution = self._paying_for(lambda: self._solver.solve(airfoil, flow, start))
+        solution = self._pay(airfoil, flow, None, lambda: self._solver.solve(airfoil, flow, start))
         with self._lock:
             self._solutions.append(solution)
         return solution
 
-    def gradient(self, solution: Solution, of: Coefficient) -> Gradient:
+    def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:
+        if not self.has_adjoint:
+            raise InputError(f"The solver of {self.recipe} has no adjoint, so it gives no slopes.")
+        weights = weights_of(of)
         with self._lock:
             known = self._gradients.setdefault(solution, {})
-            if of in known:
-                return known[of]
+            if weights in known:
+                return known[weights]
             self.adjoint_solves += 1
-        known[of] = self._paying_for(lambda: self._solver.gradient(solution, of))
-        return known[of]
+        solve = partial(self._solver.gradient, solution, of)
+        known[weights] = self._pay(solution.airfoil, solution.flow, weights, solve)
+        return known[weights]
 
     def solutions(self, cases: Sequence[tuple[Airfoil, Flow]]) -> list[Solution]:
         """Several flows, side by side on the machine's cores."""
-        return _in_parallel([partial(self.solve, *case) for case in cases])
+        return in_parallel([partial(self.solve, *case) for case in cases])
 
-    def gradients(self, wanted: Sequence[tuple[Solution, Coefficient]]) -> list[Gradient]:
+    def gradients(self, wanted: Sequence[tuple[Solution, Coefficient | Weights]]) -> list[Gradient]:
         """Several adjoints, side by side on the machine's cores."""
-        return _in_parallel([partial(self.gradient, *pair) for pair in wanted])
+        return in_parallel([partial(self.gradient, *pair) for pair in wanted])
 
-    def known_gradients(self, solution: Solution) -> dict[Coefficient, Gradient]:
+    def known_gradients(self, solution: Solution) -> dict[Weights, Gradient]:
         """The adjoints of ``solution`` that have converged so far."""
         return dict(self._gradients.get(solution, {}))
 
-    def _paying_for(self, solve: Callable[[], _Result]) -> _Result:
-        cost = 0.0
-        try:
-            result = solve()
-            cost = result.cpu_seconds
-            return result
-        except SolveError as error:
-            cost = error.cpu_seconds
-            raise
-        finally:
-            with self._lock:
-                self.cpu_seconds += cost
-
-
-def _in_parallel(solves: list[Callable[[], _Result]]) -> list[_Result]:
-    """All are run to their end before the first failure, if any, is raised."""
-    if len(solves) < 2:
-        return [solve() for solve in solves]
-    with ThreadPoolExecutor(available_cores()) as pool:
-        futures = [pool.submit(solve) for solve in solves]
-    return [future.result() for future in futures]
+    def _pay(
+        self, airfoil: Airfoil, flow: Flow, of: Weights | None, solve: Callable[[], _Result]
+    ) -> _Result:
+        end = stored = self._archive.find(airfoil, flow, of) if self._archive else None
+        if end is None:
+            try:
+                end = solve()
+            except SolveError as error:
+                end = error
+            if self._archive:
+                self._archive.add(airfoil, flow, of, end)
+        with self._lock:
+            self.cpu_seconds += end.cpu_seconds
+            self.reused += stored is not None
+        if isinstance(end, SolveError):
+            raise end
+        return cast(_Result, end)
 
 
 def _distance(airfoil: Airfoil, flow: Flow, solution: Solution) -> float:

@@ -1,4 +1,4 @@
-"""Run a solver's program with a time limit, and account for its CPU time."""
+"""Run solvers' programs: under a time limit, side by side, and with their CPU time counted."""
 
 from __future__ import annotations
 
@@ -6,9 +6,15 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
+_running: dict[int, int] = {}  # the process that each thread is waiting for
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ def run_program(
         timer = threading.Timer(timeout, expire)
         timer.daemon = True
         timer.start()
+        _running[threading.get_ident()] = process.pid
         try:
             assert process.stdout is not None
             log = process.stdout.read()
@@ -58,5 +65,36 @@ def run_program(
             raise
         finally:
             timer.cancel()
+            del _running[threading.get_ident()]
         process.returncode = os.waitstatus_to_exitcode(status)
     return Finished(process.returncode, timed_out.is_set(), log, usage.ru_utime + usage.ru_stime)
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_parallel(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
+    """One job a core. All run to their end before the first failure, if any, is raised.
+
+    Ctrl-C ends their programs at once.
+    """
+    if len(jobs) < 2:
+        return [job() for job in jobs]
+    threads: list[int] = []
+    with ThreadPoolExecutor(
+        available_cores(), initializer=lambda: threads.append(threading.get_ident())
+    ) as pool:
+        futures = [pool.submit(job) for job in jobs]
+        try:
+            wait(futures)
+        except BaseException:
+            started = [future for future in futures if not future.cancel()]
+            while wait(started, timeout=0.05).not_done:
+                for thread in threads:
+                    with suppress(KeyError, ProcessLookupError):
+                        os.killpg(_running[thread], signal.SIGKILL)
+            raise
+    return [future.result() for future in futures]

@@ -22,7 +22,7 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Solve the cases of a plan. Stop it at any time: the same command goes on."""
-    from omsurrogate.cfd.ledger import available_cores
+    from omsurrogate.cfd.process import available_cores
     from omsurrogate.data.plan import read_plan
     from omsurrogate.data.store import read_cases
     from omsurrogate.data.workers import dask_workers, local_workers

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from omsurrogate.surrogate.model import Model
 
 _Recipe = TypeVar("_Recipe")
-Data = Annotated[Path, Argument(help="A folder that `generate` filled, or a CSV table of cases.")]
+Data = Annotated[Path, Argument(help="A folder from `generate` or `optimize`, or a CSV table.")]
 ModelFile = Annotated[Path, Option(help="The model file to write (.safetensors).")]
 RecipeFile = Annotated[Path | None, Option(help="A TOML file of training settings.")]
 _JUDGED = {"cd_mean_counts": "Cd", "cl_mean": "Cl", "cm_mean": "Cm"}
@@ -108,10 +108,11 @@ def evaluate(
 
 
 def _read(data: Path) -> list[Case]:
+    from omsurrogate.data.runs import read_runs
     from omsurrogate.data.store import read_cases
     from omsurrogate.data.table import read_table
 
-    return read_table(data) if data.is_file() else read_cases(data)
+    return read_table(data) if data.is_file() else read_cases(data) + read_runs(data)
 
 
 def _recipe(path: Path | None, kind: type[_Recipe]) -> _Recipe:

@@ -6,23 +6,15 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from omsurrogate.cli.display import show, status
-from omsurrogate.cli.options import (
-    AirfoilName,
-    AsJson,
-    Mach,
-    Mesh,
-    MeshLevel,
-    ModelName,
-    Overwrite,
-    Reynolds,
-)
-from omsurrogate.errors import OmsurrogateError
+from omsurrogate.cli.options import AsJson, Mesh, MeshLevel, ModelName, Overwrite
+from omsurrogate.errors import InputError, OmsurrogateError
 
 if TYPE_CHECKING:
-    from omsurrogate.optimization.drag_problem import DragResult
+    from omsurrogate.optimization.drag.problem import DragProblem
+    from omsurrogate.optimization.drag.result import DragResult
     from omsurrogate.optimization.outcome import Check
 
 _ROW = "{:>5} {:>10} {:>9} {:>7} {:>8} {:>6} {:>7}  {}"
@@ -34,40 +26,91 @@ class Verification(StrEnum):
 
 
 def optimize(
-    airfoil: AirfoilName,
-    mach: Mach,
-    reynolds: Reynolds,
-    cl: Annotated[float, Option(help="Lift coefficient to hold.")],
-    out: Annotated[Path, Option(help="Folder for optimized.dat, result.json and report.html.")],
+    airfoil: Annotated[
+        str, Argument(help="A case file (.toml), a coordinate file, or a name such as rae2822.")
+    ],
+    mach: Annotated[float | None, Option(help="Free-stream Mach number.")] = None,
+    reynolds: Annotated[float | None, Option(help="Reynolds number on the chord.")] = None,
+    cl: Annotated[float | None, Option(help="Lift coefficient to hold.")] = None,
     cm_min: Annotated[float | None, Option(help="Least moment coefficient.")] = None,
+    columns: Annotated[int | None, Option(help="FFD control points along the chord; 10.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Folder for the results; for a case file, its name by default.")
+    ] = None,
     verify: Annotated[Verification, Option(help="What checks the steps.")] = Verification.su2,
-    columns: Annotated[int, Option(help="FFD control points along the chord.")] = 10,
-    max_checks: Annotated[int, Option(min=0, help="The most steps to try.")] = 15,
+    max_solves: Annotated[
+        int | None, Option(min=1, help="The most flow and adjoint solves; 30 an operating point.")
+    ] = None,
+    max_seconds: Annotated[float | None, Option(min=1, help="The most time to search.")] = None,
+    verify_every: Annotated[
+        int | None, Option(min=1, help="The most optimizer iterations between two checks.")
+    ] = None,
+    fine_check: Annotated[
+        bool, Option("--fine-check", help="Solve the result on the fine mesh too.")
+    ] = False,
     mesh: Mesh = MeshLevel.standard,
     model: ModelName = "default",
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Minimize drag at a given lift, keeping at least the airfoil's area."""
+    """Minimize drag: at one lift with no loss of area, or as a case file says."""
+    from omsurrogate.cfd.ledger import Ledger
     from omsurrogate.cfd.su2 import SU2
-    from omsurrogate.geometry.airfoil import Airfoil
-    from omsurrogate.optimization.drag_problem import DragProblem, minimize_drag
-    from omsurrogate.report.folder import REPORT, claimed, write_results
+    from omsurrogate.optimization.drag import minimize
+    from omsurrogate.report.folder import REPORT, SOLVES, claimed, write_results
     from omsurrogate.surrogate.files import load_model
 
-    problem = DragProblem(Airfoil.load(airfoil), mach, reynolds, cl, cm_min, columns)
+    stated = {"mach": mach, "reynolds": reynolds, "cl": cl, "cm_min": cm_min, "columns": columns}
+    problem, out = _problem(airfoil, stated, out)
+    if fine_check and verify is Verification.none:
+        raise InputError("--fine-check needs a solver. Leave out --verify none.")
     network = load_model(model)
-    solver = SU2(mesh=mesh.value) if verify is Verification.su2 else None
     with claimed(out, overwrite):
         with status.status("Optimizing"):
-            result = minimize_drag(problem, network, solver, max_checks, _show_check)
+            if verify is Verification.none:
+                result = minimize.minimize_unverified(problem, network)
+            else:
+                result = minimize.minimize_verified(
+                    problem,
+                    network,
+                    Ledger(SU2(mesh=mesh.value), folder=out / SOLVES),
+                    max_solves=max_solves,
+                    max_seconds=max_seconds,
+                    verify_every=verify_every,
+                    on_check=_show_check,
+                )
+        if fine_check and result.feasible:
+            with status.status("Checking on the fine mesh"):
+                fine = Ledger(SU2(mesh="fine"), folder=out / SOLVES)
+                result = minimize.check_on_fine_mesh(result, network, fine)
         write_results(result, out)
-    if result.outcome and result.outcome.reason == "infeasible":
+    if result.outcome and not result.feasible:
         raise OmsurrogateError(f"{result.outcome.message} See {out / REPORT}.")
     if as_json:
         show(result.summary(), as_json)
     else:
         _show_result(result, out / REPORT)
+
+
+def _problem(
+    source: str, stated: dict[str, float | None], out: Path | None
+) -> tuple[DragProblem, Path]:
+    """From a case file or from the options, and the folder for its results."""
+    from omsurrogate.geometry.airfoil import Airfoil
+    from omsurrogate.optimization.drag.case_file import read_case
+    from omsurrogate.optimization.drag.problem import Cage, DragProblem, OperatingPoint
+
+    given = {name: value for name, value in stated.items() if value is not None}
+    if Path(source).suffix.lower() == ".toml":
+        if given:
+            option = next(iter(given)).replace("_", "-")
+            raise InputError(f"The case file states the problem. Put --{option} in it instead.")
+        return read_case(Path(source)), out or Path(source).with_suffix("")
+    missing = [f"--{name}" for name in ("mach", "reynolds", "cl") if name not in given]
+    if missing or out is None:
+        raise InputError(f"Give {', '.join(missing + ['--out'] * (out is None))}, or a case file.")
+    cage = Cage(int(given.pop("columns", Cage.columns)))
+    return DragProblem(Airfoil.load(source), (OperatingPoint(**given),), cage=cage), out
 
 
 def _show_check(check: Check) -> None:
@@ -79,10 +122,8 @@ def _show_check(check: Check) -> None:
 
 
 def _show_result(result: DragResult, report: Path) -> None:
-    from omsurrogate.report.tables import comparison, headline
+    from omsurrogate.report.tables import comparison, headline, remarks
 
     rows = {name: f"{before:>9} -> {after:>9}" for name, before, after in comparison(result)}
     show(rows, as_json=False, title=headline(result))
-    if result.outcome:
-        print(result.outcome.message)
-    print(f"Report: {report}")
+    print(*remarks(result), f"Report: {report}", sep="\n")

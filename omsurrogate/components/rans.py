@@ -24,7 +24,7 @@ class RANSAero(AeroComponent):
 
     Options
     -------
-    solver : `SU2()` by default
+    solver : `SU2()` by default; a `Ledger` to share one, or to store the solves
 
     Attributes
     ----------
@@ -38,7 +38,8 @@ class RANSAero(AeroComponent):
 
     def setup(self) -> None:
         super().setup()
-        self.ledger = Ledger(self.options["solver"], warm=True)
+        solver = self.options["solver"]
+        self.ledger = solver if isinstance(solver, Ledger) else Ledger(solver, warm=True)
 
     def setup_partials(self) -> None:
         # Those of cp too: undeclared, they would pass for zero and its use would go unnoticed.

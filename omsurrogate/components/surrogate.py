@@ -18,6 +18,7 @@ from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.section import Section
 from omsurrogate.surrogate.files import load_model
 from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
+from omsurrogate.surrogate.layers import Values
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.transforms import FORCES
 
@@ -71,15 +72,16 @@ class SurrogateAero(AeroComponent):
         self.declare_partials("*", "*")
 
     def compute(self, inputs: Any, outputs: Any) -> None:
-        values, quantities = self._predict(torch.from_numpy(self._read(inputs)[1]))
-        if not all(value.isfinite().all() for value in values.values()):
+        with np.errstate(all="ignore"):
+            values, quantities = self._predict(self._read(inputs)[1])
+        if not all(np.isfinite(value).all() for value in values.values()):
             self.read_airfoil(inputs)  # names the fault, if it is in the points
             raise om.AnalysisError(f"{self.msginfo}: the prediction is not finite.")
         for name, value in values.items():
-            outputs[name] = value.numpy()
+            outputs[name] = value
         if self.options["strict"] and self.correction is None:
             try:
-                self.model.domain.check(quantities.numpy(), FAR_OUTSIDE)
+                self.model.domain.check(quantities, FAR_OUTSIDE)
             except OutsideDomainError as error:
                 advice = "In an optimization, constrain domain_margin to at least 0."
                 raise om.AnalysisError(f"{self.msginfo}: {error} {advice}") from error
@@ -88,8 +90,9 @@ class SurrogateAero(AeroComponent):
         section, row = self._read(inputs)
         leaf = torch.from_numpy(row).requires_grad_()
         values = self._predict(leaf)[0]
-        if is_needed(self, "cp") is False:
-            del values["cp"]
+        values = {of: value for of, value in values.items() if is_needed(self, of) is not False}
+        if not values:
+            return
         flat = torch.cat([value.flatten() for value in values.values()])
         seeds = torch.eye(len(flat), dtype=flat.dtype)
         (by_row,) = torch.autograd.grad(flat, leaf, seeds, is_grads_batched=True)
@@ -105,11 +108,12 @@ class SurrogateAero(AeroComponent):
             section = Section(inputs["coords"])
             return section, input_row(section, flow.mach, flow.alpha, flow.reynolds)
 
-    def _predict(self, row: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+    def _predict(self, row: Values) -> tuple[dict[str, Values], Values]:
         """The outputs by name, and the domain's quantities."""
         (outputs,), (doubts,), quantities = self.model.assess(*split_inputs(row[None]))
         if self.correction is not None:
-            outputs = self.correction(row, outputs)
+            corrected = self.correction(torch.as_tensor(row), torch.as_tensor(outputs))
+            outputs = corrected if isinstance(row, Tensor) else corrected.numpy()
         values = dict(zip(COEFFICIENTS, outputs[:FORCES], strict=True))
         values |= {f"{name}_uncertainty": doubts[n] for n, name in enumerate(COEFFICIENTS)}
         values |= {"cp": outputs[FORCES:], "domain_margin": self.model.domain.margin(quantities)}

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Physics, Solver
+from omsurrogate.cfd.flow import Flow, Physics, Solution, Solver
 from omsurrogate.errors import SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
@@ -48,17 +48,33 @@ def run_case(
     solver: Solver, airfoil: Airfoil, flow: Flow, campaign: str, index: int, split: Split
 ) -> Case:
     """Solve one case. A failure is returned as a case too."""
-    outcome: dict[str, object]
+    labels = campaign, index, split, solver.physics, solver.recipe
     try:
-        solution = solver.solve(airfoil, flow)
-        names = ("cpu_seconds", "cl", "cd", "cm", "cp", "separation")
-        outcome = {name: getattr(solution, name) for name in names}
+        return case_from(solver.solve(airfoil, flow), *labels)
     except SolveError as error:
         log = "\n".join([*error.log.splitlines()[-LOG_LINES:], error.detail])
-        outcome = {"cpu_seconds": error.cpu_seconds, "failure": error.reason, "log": log}
+        case = unsolved(airfoil, flow, *labels)
+        return replace(case, cpu_seconds=error.cpu_seconds, failure=error.reason, log=log)
+
+
+def case_from(
+    solution: Solution, campaign: str, index: int, split: Split, physics: Physics, recipe: str
+) -> Case:
+    case = unsolved(solution.airfoil, solution.flow, campaign, index, split, physics, recipe)
+    names = ("cpu_seconds", "cl", "cd", "cm", "cp", "separation")
+    return replace(case, **{name: getattr(solution, name) for name in names})
+
+
+def unsolved(
+    airfoil: Airfoil,
+    flow: Flow,
+    campaign: str,
+    index: int,
+    split: Split,
+    physics: Physics,
+    recipe: str,
+) -> Case:
+    """A case that has as yet neither coefficients nor a failure."""
     x, y = airfoil.coords.T
-    return Case(
-        *(campaign, index, split, solver.physics, solver.recipe, airfoil.name, x, y),
-        *(flow.mach, flow.alpha, flow.reynolds),
-        **outcome,  # type: ignore[arg-type]
-    )
+    conditions = flow.mach, flow.alpha, flow.reynolds
+    return Case(campaign, index, split, physics, recipe, airfoil.name, x, y, *conditions)

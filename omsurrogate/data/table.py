@@ -6,12 +6,13 @@ import csv
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 from omsurrogate.cfd.flow import Flow
-from omsurrogate.data.cases import Case, Split
+from omsurrogate.data.cases import Case, Split, unsolved
 from omsurrogate.data.plan import locate
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -122,13 +123,11 @@ def _case(row: dict[str, str], load: Callable[[str], Airfoil], table: str, index
         raise InputError(f"`converged` is {row['converged']!r}. Give true or false.")
     airfoil = load(row.get("airfoil", ""))
     flow = Flow(*(_number(row, name) for name in ("mach", "alpha", "reynolds")))
-    outcome = _coefficients(row) if converged else {"failure": "stalled"}
-    x, y = airfoil.coords.T
-    labels = table, index, cast(Split, split), "rans", f"table-{table}", airfoil.name
-    return Case(*labels, x, y, flow.mach, flow.alpha, flow.reynolds, **outcome)  # type: ignore[arg-type]
+    case = unsolved(airfoil, flow, table, index, cast(Split, split), "rans", f"table-{table}")
+    return replace(case, **_coefficients(row)) if converged else replace(case, failure="stalled")
 
 
-def _coefficients(row: dict[str, str]) -> dict[str, float]:
+def _coefficients(row: dict[str, str]) -> dict[str, Any]:
     values = {name: _number(row, name) for name in MAX_COEFFICIENTS}
     for name, value in values.items():
         if abs(value) > MAX_COEFFICIENTS[name] or (name == "cd" and value <= 0):

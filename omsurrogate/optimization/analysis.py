@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, Flow, Solution, Solver
+from omsurrogate.cfd.flow import COEFFICIENTS, Coefficient, Flow, Solution, Solver
 from omsurrogate.cfd.trim import trim
 from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -26,7 +26,7 @@ class Analysis:
     cm: float
     cp: Array = field(repr=False)
     verified: bool
-    uncertainty: dict[str, float] = field(default_factory=dict)
+    uncertainty: dict[Coefficient, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, solution: Solution) -> Analysis:
@@ -56,14 +56,14 @@ def at_alpha(model: Model, solver: Solver | None, airfoil: Airfoil, flow: Flow) 
 def at_lift(
     model: Model, solver: Solver | None, airfoil: Airfoil, mach: float, cl: float, reynolds: float
 ) -> Analysis:
-    """As `at_alpha`. For a solver, the model only gives the first alpha to try."""
-    level = Flow(mach, -airfoil.section.pitch, reynolds)
+    """As `at_alpha`. For a solver, the model only gives the first alpha and the lift slope."""
+    guess, slope = Flow(mach, -airfoil.section.pitch, reynolds), None
     try:
         guess = Flow(mach, model.alpha_for(airfoil, mach, cl, reynolds), reynolds)
+        if solver is None:
+            return Analysis.predicted(model, airfoil, guess)
+        slope = model.derivatives(airfoil, guess)[1]["cl"].alpha
     except OutsideDomainError:
         if solver is None:
             raise
-        guess = level
-    if solver is None:
-        return Analysis.predicted(model, airfoil, guess)
-    return Analysis.of(trim(solver, airfoil, guess, cl))
+    return Analysis.of(trim(solver, airfoil, guess, cl, slope))

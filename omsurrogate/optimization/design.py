@@ -20,8 +20,8 @@ class Design:
     ----------
     x_lower, x_upper, lower, upper
         Bounds of the variables and of the constraints, infinite where there is none.
-    names
-        The name of each constraint's entry.
+    names, x_names
+        The name of each constraint's entry, and of the variable that each entry of ``x`` is of.
     """
 
     def __init__(self, driver: Driver) -> None:
@@ -36,6 +36,9 @@ class Design:
         self.lower, self.upper = self._bounds("constraint", driver._cons)
         (objective,) = driver._objs.values()
         self.objective_scaler = float(_scaler(objective)[0])
+        self.x_names = [
+            name for name, meta in driver._designvars.items() for _ in range(meta["size"])
+        ]
         self.names = [
             name if meta["size"] == 1 else f"{name}[{index}]"
             for name, meta in driver._cons.items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import openmdao.api as om
@@ -9,9 +10,15 @@ from openmdao.core.driver import Driver
 
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.su2 import SU2
+from omsurrogate.optimization.budget import Budget
 from omsurrogate.optimization.design import Design
+from omsurrogate.optimization.log import Log
 from omsurrogate.optimization.outcome import Outcome
+from omsurrogate.optimization.proposals import Proposer
 from omsurrogate.optimization.trust_region import TrustRegion
+from omsurrogate.optimization.verifier import Verifier
+
+SOLVES_PER_FLOW = 30
 
 
 def slsqp() -> Driver:
@@ -51,7 +58,20 @@ class VerifiedDriver(Driver):
             recordable=False,
             desc="The driver that searches the corrected surrogate; SLSQP by default.",
         )
-        declare("max_checks", default=15, types=int, lower=0, desc="The most steps to try.")
+        for name, kind, meaning in (
+            ("max_solves", int, f"Flow and adjoint solves; {SOLVES_PER_FLOW} for each surrogate."),
+            ("max_seconds", (int, float), "Time on the clock; no limit by default."),
+            ("verify_every", int, "The most iterations of the optimizer between two checks."),
+        ):
+            declare(name, default=None, types=kind, allow_none=True, lower=1, desc=meaning)
+        declare(
+            "folder",
+            default=None,
+            types=(str, Path),
+            allow_none=True,
+            recordable=False,
+            desc="Where solves are stored; `solves` in the problem's output folder by default.",
+        )
         declare(
             "tolerance",
             default=1e-3,
@@ -74,10 +94,17 @@ class VerifiedDriver(Driver):
         self.iter_count = 0
         self.outcome = None
         options = self.options
-        solver = options["solver"]
-        ledger = solver if isinstance(solver, Ledger) else Ledger(solver)
-        search = TrustRegion(
-            Design(self), ledger, options["optimizer"] or slsqp(), options["on_check"]
+        ledger = options["solver"]
+        if not isinstance(ledger, Ledger):
+            folder = options["folder"] or self._problem().get_outputs_dir() / "solves"
+            ledger = Ledger(ledger, folder=Path(folder))
+        design = Design(self)
+        verifier = Verifier(design, ledger)
+        proposer = Proposer(
+            design, verifier, options["optimizer"] or slsqp(), options["verify_every"]
         )
-        self.outcome = search.run(options["max_checks"], options["tolerance"])
+        solves = options["max_solves"] or SOLVES_PER_FLOW * verifier.flows
+        budget = Budget(ledger, solves, options["max_seconds"])
+        search = TrustRegion(design, verifier, proposer, budget, Log(ledger, options["on_check"]))
+        self.outcome = search.run(options["tolerance"])
         return self.outcome.reason != "converged"

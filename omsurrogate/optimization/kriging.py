@@ -1,4 +1,4 @@
-"""A Gaussian process that interpolates values and directional derivatives."""
+"""Gaussian processes that interpolate several outputs' values, and slopes of sums of them."""
 
 from __future__ import annotations
 
@@ -7,74 +7,108 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.linalg import block_diag, cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
 from torch import Tensor
 
 from omsurrogate.arrays import Array
 
-LENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0)  # the length scales to choose from
-USUAL_LENGTH = 2.0  # the centre of a weak prior over them, which decides while there is one sample
-AMPLITUDES = (0.1, 0.3, 1.0, 3.0, 10.0)  # relative to the size of the data
+USUAL_LENGTH = 2.0
+MAX_FITS = 60  # in the search for the most likely length and amplitudes
+# Priors on their logarithms: the length, all amplitudes together, and each one apart.
+_PRIOR_SPREADS = (0.7, 2.0, 0.7)
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    """Of the outputs' sum with these ``weights``, along the orthonormal ``directions``' columns."""
+
+    weights: Array
+    directions: Array
+    values: Array
+    noise: float
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A value at ``point``, and the slopes along the orthonormal columns of ``directions``."""
+    """Each output's value at ``point``, and any slopes that are known there."""
 
     point: Array
-    value: float
-    value_noise: float
-    directions: Array
-    slopes: Array
-    slope_noise: float
+    values: Array
+    noise: Array
+    slopes: Sequence[Slopes] = ()
 
 
 class Kriging:
-    """A plane plus a Matern 5/2 process, with the length and amplitude that are most likely.
+    """For each output, a plane plus a Matern 5/2 process. It passes through the first sample.
 
-    It passes exactly through the value of the first sample.
+    The outputs are independent, save where a slope of their sum ties them. They share a length.
+    That and their amplitudes are the most likely ones, from a prior about ``amplitudes``.
     """
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        self._origin = torch.tensor(samples[0].point)
-        points = np.array([sample.point - samples[0].point for sample in samples])
-        slopes = np.hstack([sample.slopes for sample in samples])
-        data = np.hstack([[sample.value - samples[0].value for sample in samples], slopes])
-        noise = np.hstack(
-            [[s.value_noise for s in samples], *([s.slope_noise] * len(s.slopes) for s in samples)]
+    def __init__(self, samples: Sequence[Sample], amplitudes: Array) -> None:
+        first = samples[0]
+        points = np.array([sample.point - first.point for sample in samples])
+        slopes = [(n, one) for n, sample in enumerate(samples) for one in sample.slopes]
+        directions = np.hstack(
+            [np.empty((len(first.point), 0)), *(s.directions for _, s in slopes)]
         )
-        directions = np.hstack([sample.directions for sample in samples])
-        owner = np.repeat(np.arange(len(samples)), [len(sample.slopes) for sample in samples])
+        owner = np.repeat([n for n, _ in slopes], [len(s.values) for _, s in slopes]).astype(int)
 
-        fits = []
-        for length in LENGTHS:
-            covariance = _covariance(points, directions, owner, length)
-            size = np.sqrt(np.mean(data**2 / np.diag(covariance))) + 1e-12
-            for amplitude in size * np.array(AMPLITUDES):
-                nugget = (noise / amplitude) ** 2 + 1e-10 * np.diag(covariance)
-                factor = cho_factor(covariance + np.diag(nugget))
-                weights = cho_solve(factor, data)
-                surprise = data @ weights / (2 * amplitude**2) + len(data) * np.log(amplitude)
-                surprise += np.log(np.diag(factor[0])).sum() + np.log(length / USUAL_LENGTH) ** 2
-                fits.append((surprise, length, weights))
-        _, length, weights = min(fits, key=lambda fit: fit[0])
+        # Each datum weighs the outputs, and is the value at a point or the slope along a direction.
+        outputs = len(amplitudes)
+        data = np.hstack(
+            [*(s.values - first.values for s in samples), *(s.values for _, s in slopes)]
+        )
+        noise = np.hstack(
+            [*(s.noise for s in samples), *([s.noise] * len(s.values) for _, s in slopes)]
+        )
+        mixes = np.vstack(
+            [*[np.eye(outputs)] * len(samples), *([s.weights] * len(s.values) for _, s in slopes)]
+        )
+        kinds = np.append(
+            np.arange(len(samples)).repeat(outputs), len(samples) + np.arange(len(owner))
+        )
 
-        by_value, by_slope = np.split(weights, [len(samples)])
-        pulls = (block_diag(*[np.ones(len(s.slopes)) for s in samples]) * by_slope) @ directions.T
+        def fit(logs: Array) -> tuple[float, float, Array]:
+            length = USUAL_LENGTH * np.exp(logs[0])
+            scaled = mixes * amplitudes * np.exp(logs[1:])
+            covariance = _covariance(points, directions, owner, length)[np.ix_(kinds, kinds)]
+            covariance *= scaled @ scaled.T
+            covariance += np.diag(noise**2 + 1e-10 * np.diag(covariance))
+            factor = cho_factor(covariance, check_finite=False)
+            solved = cho_solve(factor, data, check_finite=False)
+            common = logs[1:].mean()
+            prior = np.array([logs[0], common, np.linalg.norm(logs[1:] - common)]) / _PRIOR_SPREADS
+            surprise = (data @ solved + prior @ prior) / 2 + np.log(np.diag(factor[0])).sum()
+            return surprise, length, solved[:, None] * scaled * amplitudes * np.exp(logs[1:])
+
+        steps = np.vstack([np.zeros(outputs + 1), np.eye(outputs + 1)])
+        options = {"maxfev": MAX_FITS, "initial_simplex": steps, "xatol": 0.1, "fatol": 0.1}
+        best = minimize(lambda logs: fit(logs)[0], steps[0], method="Nelder-Mead", options=options)
+        _, length, weights = fit(best.x)
+
+        by_value = weights[: len(samples) * outputs].reshape(len(samples), outputs, -1).sum(axis=1)
+        by_slope = weights[len(samples) * outputs :]
+        pulls = np.array(
+            [directions[:, owner == n] @ by_slope[owner == n] for n in range(len(samples))]
+        )
+        plane = (points.T @ by_value + pulls.sum(axis=0)) / length**2
         self._rate = np.sqrt(5) / length
-        self._points, self._by_value, self._pulls = map(torch.tensor, (points, by_value, pulls))
-        self._plane = torch.tensor((by_value @ points + pulls.sum(axis=0)) / length**2)
-        self._level = 0.0
-        self._level = samples[0].value - float(self(self._origin))
+        self._origin, self._points, self._by_value, self._pulls, self._plane = map(
+            torch.tensor, (first.point, points, by_value, pulls, plane)
+        )
+        self._level = torch.zeros(outputs)
+        self._level = torch.tensor(first.values) - self(self._origin)
 
     def __call__(self, point: Tensor) -> Tensor:
         point = point - self._origin
         apart = point - self._points
-        r = self._rate * (apart.square().sum(dim=1) + 1e-24).sqrt()
+        r = self._rate * (apart.square().sum(dim=1, keepdim=True) + 1e-24).sqrt()
         values = (1 + r + r**2 / 3) * self._by_value
-        slopes = self._rate**2 / 3 * (1 + r) * (apart * self._pulls).sum(dim=1)
-        local: Tensor = (values + slopes) @ torch.exp(-r)
-        return self._level + self._plane @ point + local
+        slopes = self._rate**2 / 3 * (1 + r) * (apart[..., None] * self._pulls).sum(dim=1)
+        local: Tensor = ((values + slopes) * torch.exp(-r)).sum(dim=0)
+        return self._level + point @ self._plane + local
 
 
 def _covariance(points: Array, directions: Array, owner: np.ndarray, length: float) -> Array:

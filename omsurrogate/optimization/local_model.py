@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.optimize import nnls
 
 from omsurrogate.arrays import Array
 from omsurrogate.optimization.design import Design
@@ -10,7 +11,8 @@ from omsurrogate.optimization.design import Design
 FEASIBLE_DISTANCE = 1e-3  # degrees of position from an equality; about 2e-4 in transonic Cl
 RANGE_COST = 0.3  # degrees charged for crossing a variable's range, so that no move is free
 MULTIPLIER_SAFETY = 1.5
-LEAST_WEIGHT = 0.3
+LEAST_PRICE = 0.3
+STATIONARY = 0.02  # the slope toward feasibility, of a usual 1, that counts as none
 
 
 class LocalModel:
@@ -74,23 +76,72 @@ class LocalModel:
         beyond = np.abs(responses[1:] - responses[1:].clip(design.lower, design.upper))
         return [design.names[index] for index in np.flatnonzero(~(beyond <= self._allowed))]
 
-    def merit_weights(self, now: Array, then: Array, jacobian: Array) -> Array:
+    def multipliers(self, x: Array, responses: Array, jacobian: Array) -> Array:
+        """The weight of each response in the Lagrangian at ``x``. The objective's is 1."""
+        normals, entries, signs = self._active(x, responses, jacobian)
+        weights = _non_negative_mix(normals, -jacobian[0] @ self.to_x / self.scales[0])
+        multipliers = np.zeros(len(responses) - 1 + len(x))
+        np.add.at(multipliers, entries, signs * weights)
+        return np.append(1, multipliers[: len(responses) - 1] * self.scales[0] / self.scales[1:])
+
+    def conflict(self, x: Array, responses: Array, jacobian: Array) -> tuple[np.ndarray, list[str]]:
+        """If no step from ``x`` nears the violated constraints: the ones involved, and their names.
+
+        Then some of the normals there, with one of a violated constraint, add up to nothing.
+        """
+        normals, entries, _ = self._active(x, responses, jacobian)
+        excess = np.append(self.excess(responses), 0 * x)[entries]
+        violated = np.abs(excess) > np.append(self._tolerance, np.ones(len(x)))[entries]
+        system = np.column_stack([normals, violated])
+        weights = _non_negative_mix(system, np.append(0 * normals[0], 1))
+        if np.linalg.norm(weights @ normals) > STATIONARY or not violated.any():
+            return np.empty(0, int), []
+        involved = np.unique(entries[weights > 0.01 * weights.max()])
+        names = [*self._design.names, *(f"the bounds of {name}" for name in self._design.x_names)]
+        return involved[involved < len(self.lower)], list(dict.fromkeys(names[n] for n in involved))
+
+    def prices(self, now: Array, then: Array, multipliers: Array) -> Array:
         """What a unit of each constraint's excess costs, for a step between two sets of responses.
 
         It is a little more than the constraint's multiplier at the step's end, and is raised if
         need be so that a step toward feasibility lowers the merit.
         """
-        slopes = jacobian @ self.to_x / self.scales[:, None]
-        room = np.minimum(then[1:] - self.lower, self.upper - then[1:])
-        active = room < self._tolerance
-        multipliers = np.zeros(len(room))
-        multipliers[active] = np.linalg.lstsq(slopes[1:][active].T, slopes[0], rcond=1e-2)[0]
-        weights = np.maximum(MULTIPLIER_SAFETY * np.abs(multipliers), LEAST_WEIGHT)
-        weights *= self.scales[0] / self.scales[1:]
-        relief = weights @ (np.abs(self.excess(now)) - np.abs(self.excess(then)))
-        return weights * (
+        least = LEAST_PRICE * self.scales[0] / self.scales[1:]
+        prices = np.maximum(MULTIPLIER_SAFETY * np.abs(multipliers[1:]), least)
+        relief = prices @ (np.abs(self.excess(now)) - np.abs(self.excess(then)))
+        return prices * (
             max(1, MULTIPLIER_SAFETY * (then[0] - now[0]) / relief) if relief > 0 else 1
         )
 
-    def merit(self, responses: Array, weights: Array) -> float:
-        return float(responses[0] + weights @ np.abs(self.excess(responses)))
+    def merit(self, responses: Array, prices: Array) -> float:
+        return float(responses[0] + prices @ np.abs(self.excess(responses)))
+
+    def _active(
+        self, x: Array, responses: Array, jacobian: Array
+    ) -> tuple[Array, np.ndarray, np.ndarray]:
+        """The outward normal of each limit that is reached, its entry, and -1 for a lower one.
+
+        Entries number the constraints, and then the variables.
+        """
+        design = self._design
+        widths = np.linalg.norm(self.to_x, axis=1).clip(min=1e-300)
+        scales = np.append(self.scales[1:], widths)
+        slopes = np.vstack([jacobian[1:] @ self.to_x, self.to_x]) / scales[:, None]
+        values = np.append(responses[1:], x)
+        rooms = (
+            values - np.append(self.lower, design.x_lower),
+            np.append(self.upper, design.x_upper) - values,
+        )
+        sides, entries = np.nonzero(np.array(rooms) / scales < FEASIBLE_DISTANCE)
+        signs = 2 * sides - 1
+        return signs[:, None] * slopes[entries], entries, signs
+
+
+def _non_negative_mix(rows: Array, target: Array) -> Array:
+    """The mix of ``rows`` that is nearest to ``target``. Of several, a small one."""
+    if not len(rows):
+        return np.empty(0)
+    system = np.vstack([rows.T, 1e-3 * np.eye(len(rows))])
+    return np.asarray(
+        nnls(system, np.append(target, np.zeros(len(rows))), maxiter=100 * len(rows))[0]
+    )

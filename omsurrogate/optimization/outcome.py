@@ -6,9 +6,28 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from omsurrogate.cfd.flow import Solution
+from omsurrogate.cfd.ledger import Ledger
 
 Verdict = Literal["start", "accepted", "rejected", "failed", "restored"]
-Reason = Literal["converged", "max_checks", "solves_failing", "search_failing", "infeasible"]
+Reason = Literal["converged", "budget", "solves_failing", "search_failing", "infeasible"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Failed solves count too, and so do the ``reused`` ones that an earlier run had stored."""
+
+    flow_solves: int = 0
+    adjoint_solves: int = 0
+    cpu_seconds: float = 0.0
+    reused: int = 0
+
+    @classmethod
+    def of(cls, ledger: Ledger) -> Cost:
+        return cls(ledger.flow_solves, ledger.adjoint_solves, ledger.cpu_seconds, ledger.reused)
+
+    @property
+    def solves(self) -> int:
+        return self.flow_solves + self.adjoint_solves
 
 
 @dataclass(frozen=True)
@@ -25,8 +44,8 @@ class Check:
         Its distance from the design before, in degrees of position.
     solutions
         By the path of each `SurrogateAero`.
-    flow_solves, adjoint_solves
-        Running totals.
+    cost
+        Of the run up to here.
     """
 
     number: int
@@ -35,8 +54,7 @@ class Check:
     verified: float | None
     violated: list[str]
     step: float
-    flow_solves: int
-    adjoint_solves: int
+    cost: Cost
     solutions: dict[str, Solution] = field(repr=False)
     failure: str | None = None
 
@@ -47,23 +65,29 @@ class Check:
 
 @dataclass(frozen=True)
 class Outcome:
-    """``best`` is the check whose design the model was left at."""
+    """``best`` is the check whose design the model was left at.
+
+    ``conflict`` names constraints and bounds that were found to rule each other out.
+    """
 
     reason: Reason
     best: Check
     checks: list[Check] = field(repr=False)
-    flow_solves: int
-    adjoint_solves: int
-    cpu_seconds: float
+    cost: Cost
+    conflict: list[str]
 
     @property
     def message(self) -> str:
+        if self.conflict:
+            return (
+                f"No design can meet {' together with '.join(self.conflict)}. Relax one of these."
+            )
         return {
             "converged": "The corrected model sees no further gain above the tolerance.",
-            "max_checks": "The limit on checks was reached; more of them may gain more.",
+            "budget": "The budget ran out; a larger one may gain more.",
             "solves_failing": "The solver failed on the steps tried from the best design.",
             "search_failing": "The optimizer found no usable step, even in a very small region. "
             "Check that the model runs, and that its derivatives are right, near this design.",
             "infeasible": f"No design was found that meets {', '.join(self.best.violated)}. "
-            "Relax the constraints, or widen the bounds.",
+            "Relax the constraints, widen the bounds, or raise the budget.",
         }[self.reason]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -23,25 +24,30 @@ def best_step(
     local: LocalModel,
     centre: Point,
     radius: float,
-    shortest: bool = False,
+    near: Array | None,
+    iterations: int | None,
 ) -> Array:
-    """The best design within ``radius`` of ``centre``; with ``shortest``, the nearest feasible one.
+    """The best design within ``radius`` of ``centre``, or the feasible one nearest to ``near``.
 
     Where the constraints cannot be met within the radius, the step removes as much of the centre's
-    excess as it can.
+    excess as it can. The optimizer is stopped after ``iterations``, if that is given.
     """
-    component = _Step(design, local, centre, radius, shortest)
+    component = _Step(design, local, centre, radius, near, iterations)
     problem = om.Problem(reports=False)
     problem.model.add_subsystem("step", component, promotes=["*"])
     problem.driver = optimizer
     problem.setup()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), suppress(_Enough):
         # The trust region's slope is zero at its centre, which drivers take for a modelling error.
         warnings.simplefilter("ignore", om.DerivativesWarning)
         problem.run_driver()
     step = component.to_x @ problem.get_val("step")
     step *= radius / max(local.length(step), radius)
     return np.asarray((centre.x + step).clip(design.x_lower, design.x_upper))
+
+
+class _Enough(Exception):
+    """The optimizer has had its iterations."""
 
 
 class _Step(om.ExplicitComponent):
@@ -52,11 +58,19 @@ class _Step(om.ExplicitComponent):
     """
 
     def __init__(
-        self, design: Design, local: LocalModel, centre: Point, radius: float, shortest: bool
+        self,
+        design: Design,
+        local: LocalModel,
+        centre: Point,
+        radius: float,
+        near: Array | None,
+        iterations: int | None,
     ) -> None:
         super().__init__()
+        self._iterations_left = np.inf if iterations is None else iterations
         self.to_x = local.to_x * radius
-        self._design, self._centre, self._shortest = design, centre, shortest
+        self._design, self._centre = design, centre
+        self._near = None if near is None else np.linalg.lstsq(self.to_x, near - centre.x)[0]
         self._scales = local.scales * radius
         self._excess = local.excess(centre.responses) / self._scales[1:]
         self._price = SHORTFALL_PRICE * float(np.linalg.norm(self._excess))
@@ -96,7 +110,7 @@ class _Step(om.ExplicitComponent):
         step, shortfall = inputs["step"], inputs["shortfall"]
         responses = self._design.evaluate(self._centre.x + self.to_x @ step)
         change = (responses - self._centre.responses) / self._scales
-        goal = step @ step / 2 if self._shortest else change[0]
+        goal = change[0] if self._near is None else np.sum((step - self._near) ** 2) / 2
         outputs["objective"] = goal + self._price * shortfall
         limited = np.hstack(
             [change[1:] - shortfall * self._excess, self._travel @ step, step @ self._reach @ step]
@@ -104,9 +118,13 @@ class _Step(om.ExplicitComponent):
         outputs["limits"] = self._rows @ limited - self._bounds
 
     def compute_partials(self, inputs: Any, partials: Any) -> None:
+        # Optimizers take slopes once an iteration, at the design that it ends on.
+        self._iterations_left -= 1
+        if self._iterations_left < 0:
+            raise _Enough
         step = inputs["step"]
         slopes = self._design.jacobian() @ self.to_x / self._scales[:, None]
-        partials["objective", "step"] = step if self._shortest else slopes[0]
+        partials["objective", "step"] = slopes[0] if self._near is None else step - self._near
         partials["objective", "shortfall"] = self._price
         limited = np.vstack([slopes[1:], self._travel, 2 * self._reach @ step])
         partials["limits", "step"] = self._rows @ limited

@@ -1,5 +1,9 @@
 """The search: step on the corrected surrogate, check with the solver, accept or reject.
 
+Inside the model's domain, the first step is a leap to the model's own optimum, with no adjoint. If
+that falls well short of its promise it may have passed a jump, so a shorter one is tried once.
+After each check, one adjoint for each flow gives the slope of the Lagrangian at the best design.
+
 A step is accepted if the solver finds at least `ACCEPT_RATIO` of the gain in merit that the
 corrected model predicted. The radius grows after a long step with a ratio above `GROW_RATIO`. It
 shrinks after a ratio below `SHRINK_RATIO`, and after a failed solve. Rejected solves still improve
@@ -9,39 +13,27 @@ jump to a second solution, and a smooth correction fitted across that jump is wr
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 import openmdao.api as om
-from openmdao.core.driver import Driver
 
-from omsurrogate.arrays import Array
-from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.errors import SolveError
+from omsurrogate.optimization.budget import Budget
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.local_model import LocalModel
-from omsurrogate.optimization.outcome import Check, Outcome, Reason, Verdict
-from omsurrogate.optimization.subproblem import best_step
+from omsurrogate.optimization.log import Log
+from omsurrogate.optimization.outcome import Outcome, Reason, Verdict
+from omsurrogate.optimization.proposals import Proposal, Proposer
 from omsurrogate.optimization.verifier import Point, Verifier
 
 ACCEPT_RATIO = 0.02
 SHRINK_RATIO = 0.25
 GROW_RATIO = 0.7
 CLIFF_RATIO = -1.0
-SHRINK, GROW = 0.4, 1.6
-FIRST_RADIUS, MAX_RADIUS, MIN_RADIUS = 1.0, 4.0, 5e-3  # degrees of position
+SHRINK, GROW, SECOND_LEAP = 0.4, 1.6, 0.75
+LEAP_RADIUS, FIRST_RADIUS, MAX_RADIUS, MIN_RADIUS = 8.0, 1.0, 4.0, 5e-3  # degrees of position
 MAX_FAILURES_IN_A_ROW = 4
-MAX_RESTORATIONS = 6
-
-
-@dataclass(frozen=True, eq=False)
-class _Proposal:
-    x: Array
-    responses: Array
-    objective: float
-    length: float
-    weights: Array
+MAX_RESTORATIONS, FIRST_RETREAT = 6, 0.03
+KEPT_FOR_RESTORATION = 2  # checks of the budget
 
 
 class TrustRegion:
@@ -51,167 +43,166 @@ class TrustRegion:
     _local: LocalModel
 
     def __init__(
-        self, design: Design, ledger: Ledger, optimizer: Driver, on_check: Callable[[Check], None]
+        self, design: Design, verifier: Verifier, proposer: Proposer, budget: Budget, log: Log
     ) -> None:
-        self._design, self._ledger = design, ledger
-        self._optimizer, self._on_check = optimizer, on_check
-        self._verifier = Verifier(design, ledger)
-        self._radius = FIRST_RADIUS
-        self._checks: list[Check] = []
-        self._points: dict[int, Point] = {}
-        self._earlier: list[tuple[Point, LocalModel]] = []
+        self._design, self._verifier, self._proposer = design, verifier, proposer
+        self._budget, self._log = budget, log
+        self._sloped: set[Point] = set()
+        self._leapt = False
 
-        x = design.start.clip(design.x_lower, design.x_upper)
+        self._start = x = design.start.clip(design.x_lower, design.x_upper)
         design.evaluate(x)
         predicted = design.objective()
-        self._move_to(self._verifier.verify(x))
-        self._log("start", predicted, 0.0, self._centre)
+        self._move_to(verifier.verify(x))
+        log.add("start", predicted, 0.0, self._centre, self._local.violated(self._centre.responses))
+        self._leaping = self._centre.margin >= 0
+        self._radius = LEAP_RADIUS if self._leaping else FIRST_RADIUS
 
-    def run(self, max_checks: int, tolerance: float) -> Outcome:
+    def run(self, tolerance: float) -> Outcome:
         """Search, restore the constraints, and leave the model at the best verified design."""
-        reason = self._search(max_checks, tolerance)
-        restored = self._restore()
-        solved = [check for check in self._checks if check.number in self._points]
-        feasible = [check for check in solved if not check.violated]
-        if feasible:
-            best = min(feasible, key=lambda check: self._points[check.number].responses[0])
+        conflict = self._proposer.conflict(self._centre, self._local)
+        reason: Reason = "infeasible"
+        if not conflict:
+            reason = self._search(tolerance)
             # An earlier feasible design is still the answer, but is not where the search ended.
-            reason = reason if restored or reason != "converged" else "solves_failing"
-        else:
-            best = next(check for check in solved if self._points[check.number] is self._centre)
-            reason = "infeasible"
+            if not self._restore() and reason == "converged":
+                reason = "solves_failing" if self._affords(1) else "budget"
+        best = self._log.best_feasible()
         with self._design.recorded():
-            self._verifier.return_to(self._points[best.number])
-        ledger = self._ledger
-        return Outcome(
-            reason,
-            best,
-            self._checks,
-            ledger.flow_solves,
-            ledger.adjoint_solves,
-            ledger.cpu_seconds,
-        )
+            self._verifier.return_to(best or self._centre)
+        return self._log.outcome(reason if best else "infeasible", best or self._centre, conflict)
 
-    def _search(self, max_checks: int, tolerance: float) -> Reason:
+    def _search(self, tolerance: float) -> Reason:
         failures = 0
-        while len(self._checks) <= max_checks:
-            proposal = self._propose()
-            least_gain = tolerance * self._objective_size()
-            gain = -np.inf if proposal is None else self._gain(proposal.responses, proposal)
-            if proposal is None or gain < -least_gain:
+        if not self._leaping:
+            self._learn(None)
+        while self._affords(1 + KEPT_FOR_RESTORATION * (not self._leaping)):
+            least_gain = tolerance * abs(self._centre.objective * self._design.objective_scaler)
+            proposal = self._proposer.best(self._centre, self._local, self._radius, least_gain)
+            if proposal is None or (self._leaping and proposal.margin < 0):
                 if self._radius < MIN_RADIUS:
                     return "search_failing"
-                self._radius *= SHRINK  # the optimizer lost its way; a smaller region is easier
+                # The optimizer lost its way, or left the domain. A smaller region is easier.
+                self._radius = SHRINK * self._radius
+                self._leaping &= self._radius > FIRST_RADIUS
                 continue
-            if gain <= least_gain or self._radius < MIN_RADIUS:
-                return "solves_failing" if failures else "converged"
+            if proposal.gain <= least_gain or self._radius < MIN_RADIUS:
+                if self._centre in self._sloped:
+                    return "solves_failing" if failures else "converged"
+                self._end_leap()
+                if not self._learn(proposal):
+                    break
+                continue
 
             point = self._check(proposal)
-            failures = failures + 1 if point is None else 0
+            if self._leaping and self._leap_again(proposal, point):
+                continue
+            self._judge(proposal, point)
+            failures = 0 if point else failures + 1
             if failures == MAX_FAILURES_IN_A_ROW:
                 return "solves_failing"
-            ratio = -np.inf if point is None else self._gain(point.responses, proposal) / gain
-            if ratio < SHRINK_RATIO:
-                self._radius = SHRINK * min(self._radius, proposal.length)
-            elif ratio > GROW_RATIO:
-                self._radius = min(max(self._radius, GROW * proposal.length), MAX_RADIUS)
-            if point is not None:
-                accepted = ratio >= ACCEPT_RATIO
-                verdict: Verdict = "accepted" if accepted else "rejected"
-                self._log(verdict, proposal.objective, proposal.length, point)
-                if accepted:
-                    self._move_to(point, adjoints=len(self._checks) <= max_checks)
-                elif ratio < CLIFF_RATIO:
-                    self._verifier.forget(point)
-        return "max_checks"
+            self._end_leap()
+            self._learn(proposal)
+        return "budget"
+
+    def _leap_again(self, proposal: Proposal, point: Point | None) -> bool:
+        """Reject the first leap, and shorten the next, unless it kept most of its promise."""
+        if self._leapt or _ratio(proposal, point) >= GROW_RATIO:
+            return False
+        if point is not None:
+            self._record("rejected", proposal, point)
+            self._verifier.forget(point)
+        self._leapt, self._radius = True, SECOND_LEAP * proposal.length
+        return True
+
+    def _judge(self, proposal: Proposal, point: Point | None) -> None:
+        """Move and resize the region by a step's ratio."""
+        ratio = _ratio(proposal, point)
+        if ratio < SHRINK_RATIO:
+            self._radius = SHRINK * min(self._radius, proposal.length)
+        elif ratio > GROW_RATIO:
+            self._radius = min(max(self._radius, GROW * proposal.length), MAX_RADIUS)
+        if point is None:
+            return
+        self._record("accepted" if ratio >= ACCEPT_RATIO else "rejected", proposal, point)
+        if ratio >= ACCEPT_RATIO:
+            self._move_to(point)
+        elif ratio < CLIFF_RATIO:
+            self._verifier.forget(point)
 
     def _restore(self) -> bool:
-        """Take the shortest steps to the constraints, without adjoints. True if they then hold.
+        """Step onto the constraints, without adjoints. True if that ends near the search's end.
 
-        If a step fails or leads farther from them, the design accepted before is tried instead.
+        A step that fails, or leads farther from them, has met a jump. The next one then starts
+        from a little way back toward the first design, and from farther back each time.
         """
-        self._radius = max(self._radius, FIRST_RADIUS / 4)
+        retreat = farthest = 0.0
         for _ in range(MAX_RESTORATIONS):
-            if not self._local.violated(self._centre.responses):
+            centre, local = self._centre, self._local
+            if not local.violated(centre.responses) or not self._affords(1):
                 break
-            proposal = self._propose(shortest=True)
-            if proposal is None or self._local.violated(proposal.responses):
+            back = self._start - centre.x
+            origin = centre.x + back * min(retreat / max(local.length(back), MIN_RADIUS), 1)
+            proposal = self._proposer.nearest(centre, local, FIRST_RADIUS + retreat, origin)
+            if proposal is None or local.violated(proposal.responses):
                 break
             point = self._check(proposal)
-            if point is not None:
-                closer = self._local.distance(point.responses) < self._local.distance(
-                    self._centre.responses
-                )
-                verdict: Verdict = "restored" if closer else "rejected"
-                self._log(verdict, proposal.objective, proposal.length, point)
-                if closer:
-                    self._move_to(point, adjoints=False)
-                    continue
+            if (
+                point
+                and local.distance(point.responses)
+                < local.distance(centre.responses) + retreat / 10
+            ):
+                self._record("restored", proposal, point)
+                self._centre, retreat = point, 0.0
+                continue
+            if point:
+                self._record("rejected", proposal, point)
                 self._verifier.forget(point)
-            self._earlier = [pair for pair in self._earlier if pair[0] is not self._centre]
-            if not self._earlier:
-                break
-            self._centre, self._local = self._earlier.pop()
-        return not self._local.violated(self._centre.responses)
+            retreat = farthest = max(FIRST_RETREAT, 4 * farthest)
+        return farthest <= FIRST_RETREAT and not self._local.violated(self._centre.responses)
 
-    def _move_to(self, point: Point, adjoints: bool = True) -> None:
+    def _move_to(self, point: Point) -> None:
         self._centre = point
-        if adjoints:
-            shifts = self._verifier.learn_slopes(point)
-            self._verifier.return_to(point)
-            self._local = LocalModel(self._design, point.x, shifts, self._design.jacobian())
-            self._earlier.append((point, self._local))
+        self._verifier.learn_moves(point)
+        self._rescale()
 
-    def _propose(self, shortest: bool = False) -> _Proposal | None:
-        """None if the optimizer went where the model cannot be run."""
-        design, local, centre = self._design, self._local, self._centre
+    def _learn(self, last: Proposal | None) -> bool:
+        """Solve the centre's adjoints if they are new. False if the budget has no room for them."""
+        if self._centre not in self._sloped:
+            wanted = self._verifier.adjoints_for(self._centre, last.multipliers if last else None)
+            if not self._budget.allows(
+                len(wanted) + (1 + KEPT_FOR_RESTORATION) * self._verifier.flows
+            ):
+                return False
+            self._verifier.learn_slopes(self._centre, wanted)
+            self._sloped.add(self._centre)
+            self._rescale()
+        return True
+
+    def _rescale(self) -> None:
+        centre = self._centre
         self._verifier.return_to(centre)
-        try:
-            x = best_step(self._optimizer, design, local, centre, self._radius, shortest)
-            responses = design.evaluate(x)
-        except om.AnalysisError:
-            return None
-        if not np.isfinite(responses).all():
-            return None
-        weights = local.merit_weights(centre.responses, responses, design.jacobian())
-        return _Proposal(x, responses, design.objective(), local.length(x - centre.x), weights)
+        self._local = LocalModel(self._design, centre.x, centre.shifts, self._design.jacobian())
 
-    def _gain(self, responses: Array, proposal: _Proposal) -> float:
-        before = self._local.merit(self._centre.responses, proposal.weights)
-        return before - self._local.merit(responses, proposal.weights)
+    def _end_leap(self) -> None:
+        if self._leaping:
+            self._leaping, self._radius = False, min(self._radius, FIRST_RADIUS)
 
-    def _objective_size(self) -> float:
-        """The objective's magnitude in the driver's scaling, without any offset of that scaling."""
-        return abs(self._centre.objective * self._design.objective_scaler)
+    def _affords(self, checks: int) -> bool:
+        return self._budget.allows(checks * self._verifier.flows)
 
-    def _check(self, proposal: _Proposal) -> Point | None:
+    def _record(self, verdict: Verdict, proposal: Proposal, point: Point) -> None:
+        violated = self._local.violated(point.responses)
+        self._log.add(verdict, proposal.objective, proposal.length, point, violated)
+
+    def _check(self, proposal: Proposal) -> Point | None:
         try:
             return self._verifier.verify(proposal.x)
         except (SolveError, om.AnalysisError) as error:
-            self._log("failed", proposal.objective, proposal.length, None, str(error))
+            self._log.add_failure(proposal.objective, proposal.length, str(error))
             return None
 
-    def _log(
-        self,
-        verdict: Verdict,
-        predicted: float,
-        step: float,
-        point: Point | None,
-        failure: str | None = None,
-    ) -> None:
-        check = Check(
-            number=len(self._checks),
-            verdict=verdict,
-            predicted=predicted,
-            verified=point.objective if point else None,
-            violated=self._local.violated(point.responses) if point else [],
-            step=step,
-            flow_solves=self._ledger.flow_solves,
-            adjoint_solves=self._ledger.adjoint_solves,
-            solutions=self._verifier.solutions(point) if point else {},
-            failure=failure,
-        )
-        if point:
-            self._points[check.number] = point
-        self._checks.append(check)
-        self._on_check(check)
+
+def _ratio(proposal: Proposal, point: Point | None) -> float:
+    """The gain that the solver found, over the gain that was predicted."""
+    return -np.inf if point is None else proposal.gain_to(point.responses) / proposal.gain

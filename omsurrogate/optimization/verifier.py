@@ -6,21 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import openmdao.api as om
 import torch
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, Coefficient, Gradient, Solution
+from omsurrogate.cfd.flow import COEFFICIENTS, Solution, Weights, weights_of
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import InputError, SolveError
-from omsurrogate.optimization.correction import Corrector, Evidence, position, position_jacobian
+from omsurrogate.optimization.correction import Corrector, Evidence
 from omsurrogate.optimization.design import Design
-from omsurrogate.surrogate.transforms import OUTPUTS
+from omsurrogate.optimization.position import position
+from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
 
 COUPLING_TOLERANCE = 2e-4  # degrees of position between what was solved and what the model has
 MAX_COUPLING_PASSES = 8
 _STEP = 1e-6
+_NUDGES = (1e-4, 1e-5, 1e-4)  # of Cl, Cd and Cm
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,19 @@ class Point:
     responses: Array
     objective: float
     evidence: list[Evidence]
+    solutions: dict[str, Solution]
+
+    @property
+    def margin(self) -> float:
+        """The least of the surrogates' margins to the edges of their domains."""
+        return min(evidence.margin for evidence in self.evidence)
+
+    @property
+    def shifts(self) -> Array:
+        """Takes a step in ``x`` to the change in position, as a root mean square over the flows."""
+        return (
+            np.vstack([evidence.shifts for evidence in self.evidence]) / len(self.evidence) ** 0.5
+        )
 
 
 class Verifier:
@@ -44,10 +58,14 @@ class Verifier:
         if not self._correctors:
             raise InputError("VerifiedDriver found no SurrogateAero in the model. Add one.")
 
-    def solutions(self, point: Point) -> dict[str, Solution]:
-        """The solves of ``point``, by the path of the component that each belongs to."""
-        pairs = zip(self._correctors, point.evidence, strict=True)
-        return {corrector.aero.pathname: evidence.solution for corrector, evidence in pairs}
+    @property
+    def flows(self) -> int:
+        """The flow solves that one check takes."""
+        return len(self._correctors)
+
+    def margin(self) -> float:
+        """As `Point.margin`, where the model last ran."""
+        return min(corrector.aero.get_val("domain_margin").item() for corrector in self._correctors)
 
     def verify(self, x: Array) -> Point:
         """Solve the flows of ``x``, and run the model with the solver's values.
@@ -68,8 +86,10 @@ class Verifier:
                 for corrector, found in zip(self._correctors, evidence, strict=True)
             ]
             if max(drift) <= COUPLING_TOLERANCE:
+                pairs = zip(self._correctors, evidence, strict=True)
+                solutions = {corrector.aero.pathname: e.solution for corrector, e in pairs}
                 with self._design.recorded():
-                    return Point(x, responses, self._design.objective(), evidence)
+                    return Point(x, responses, self._design.objective(), evidence, solutions)
         raise SolveError("stalled", "the coupled model did not settle on the solver's values.")
 
     def forget(self, point: Point) -> None:
@@ -81,23 +101,47 @@ class Verifier:
         """Leave the model at ``point``, holding the solver's values."""
         self._anchor(point.x, point.evidence)
 
-    def learn_slopes(self, point: Point) -> Array:
-        """Add the adjoints at ``point`` to the corrections.
-
-        Returns the matrix that takes a step in ``x`` to the change in position, as a root mean
-        square over the surrogates.
-        """
+    def learn_moves(self, point: Point) -> None:
+        """Find how the design's variables move each flow at ``point``. It takes no solve."""
         self.return_to(point)
         inputs = [corrector.inputs() for corrector in self._correctors]
         moves = self._input_derivatives(point.x, inputs)
-        used = [self._used_outputs(corrector, point) for corrector in self._correctors]
-        gradients = self._adjoints(point, used)
-        for corrector, *found in zip(
-            self._correctors, point.evidence, moves, gradients, strict=True
-        ):
-            corrector.add_gradients(*found)  # type: ignore[arg-type]
-        shifts = [position_jacobian(at) @ move for at, move in zip(inputs, moves, strict=True)]
-        return np.vstack(shifts) / np.sqrt(len(shifts))
+        for corrector, evidence, move in zip(self._correctors, point.evidence, moves, strict=True):
+            corrector.add_moves(evidence, move)
+
+    def adjoints_for(
+        self, point: Point, multipliers: Array | None
+    ) -> list[tuple[Solution, Weights]]:
+        """The adjoints that are worth solving at ``point``.
+
+        In the model's domain, the network's slopes are good enough to follow the constraints, and
+        one adjoint of the Lagrangian shows where the optimum is. Elsewhere, or with no
+        ``multipliers``, each coefficient that some response depends on gets its own.
+        """
+        if not self._ledger.has_adjoint:
+            return []
+        wanted = []
+        for evidence, effects in zip(point.evidence, self._effects(point), strict=True):
+            if multipliers is None or evidence.margin < 0:
+                used = zip(COEFFICIENTS, effects.any(axis=1), strict=True)
+                wanted += [
+                    (evidence.solution, weights_of(name)) for name, is_used in used if is_used
+                ]
+            elif (weights := effects @ multipliers).any():
+                cl, cd, cm = (weights / np.abs(weights).max()).round(6)
+                wanted.append((evidence.solution, weights_of((cl, cd, cm))))
+        return wanted
+
+    def learn_slopes(self, point: Point, wanted: list[tuple[Solution, Weights]]) -> None:
+        """Add the adjoints that converge. Without one, values and older slopes have to do."""
+        with suppress(SolveError):
+            self._ledger.gradients(wanted)
+        for evidence in point.evidence:
+            evidence.gradients = self._ledger.known_gradients(evidence.solution)
+
+    def depends_on_flow(self, point: Point) -> np.ndarray:
+        """For each response, whether some coefficient changes it."""
+        return np.asarray(self._effects(point).any(axis=(0, 1)))
 
     def _anchor(self, x: Array, evidence: list[Evidence]) -> Array:
         for corrector, found in zip(self._correctors, evidence, strict=True):
@@ -116,29 +160,18 @@ class Verifier:
                 move[:, index] = (corrector.inputs() - at) / steps[index]
         return moves
 
-    def _used_outputs(self, corrector: Corrector, point: Point) -> list[Coefficient]:
-        """The coefficients that some response depends on. Only they are worth an adjoint."""
-        aero, correct = corrector.aero, corrector.aero.correction
-        assert correct is not None
-        unchanged = self._design.evaluate(point.x)
-        used = []
-        for index, name in enumerate(COEFFICIENTS):
-            nudge = torch.zeros(OUTPUTS, dtype=torch.float64)
-            nudge[index] = 1e-4
-            aero.correction = lambda row, outputs, by=nudge: correct(row, outputs) + by
-            with suppress(om.AnalysisError):
-                if np.allclose(self._design.evaluate(point.x), unchanged, rtol=1e-10, atol=1e-14):
-                    continue
-            used.append(name)
-        aero.correction = correct
-        return used
-
-    def _adjoints(
-        self, point: Point, used: list[list[Coefficient]]
-    ) -> list[dict[Coefficient, Gradient]]:
-        """Those that converge. Without one, the correction goes on from values and older slopes."""
-        solutions = [evidence.solution for evidence in point.evidence]
-        wanted = [(s, of) for s, names in zip(solutions, used, strict=True) for of in names]
-        with suppress(SolveError):
-            self._ledger.gradients(wanted)
-        return [self._ledger.known_gradients(solution) for solution in solutions]
+    def _effects(self, point: Point) -> Array:
+        """The responses' derivatives by each surrogate's coefficients: (flows, 3, responses)."""
+        unchanged = self._anchor(point.x, point.evidence)
+        effects = np.zeros((self.flows, FORCES, len(unchanged)))
+        for corrector, rows in zip(self._correctors, effects, strict=True):
+            aero, correct = corrector.aero, corrector.aero.correction
+            assert correct is not None
+            for force, size in enumerate(_NUDGES):
+                nudge = size * torch.eye(OUTPUTS, dtype=torch.float64)[force]
+                aero.correction = lambda row, outputs, by=nudge, of=correct: of(row, outputs) + by
+                nudged = self._design.evaluate(point.x)
+                changed = ~np.isclose(nudged, unchanged, rtol=1e-10, atol=1e-14)
+                rows[force] = changed * (nudged - unchanged) / size
+            aero.correction = correct
+        return effects

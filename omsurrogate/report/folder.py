@@ -9,12 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from omsurrogate.errors import InputError
-from omsurrogate.optimization.drag_problem import DragResult
+from omsurrogate.optimization.drag.result import DragResult
 from omsurrogate.report.page import render
 from omsurrogate.storage import sole_use, write_whole
 
 FORMAT_VERSION = 1
 AIRFOIL, RESULT, REPORT = "optimized.dat", "result.json", "report.html"
+SOLVES = "solves"
 
 
 @contextmanager
@@ -32,12 +33,12 @@ def claimed(folder: Path, overwrite: bool) -> Iterator[None]:
 
 def write_results(result: DragResult, folder: Path) -> None:
     """A design that breaks the constraints is reported, but is not written as the optimum."""
-    if result.outcome and result.outcome.reason == "infeasible":
+    if not result.feasible:
         (folder / AIRFOIL).unlink(missing_ok=True)
     else:
-        note = "optimized" if result.optimum.verified else "optimized, UNVERIFIED"
+        note = "optimized" if result.outcome else "optimized, UNVERIFIED"
         name = f"{result.problem.airfoil.name} ({note})"
-        replace(result.optimum.airfoil, name=name).save(folder / AIRFOIL)
+        replace(result.optimum[0].airfoil, name=name).save(folder / AIRFOIL)
     summary = {"format": FORMAT_VERSION} | result.summary()
     write_whole(folder / RESULT, (json.dumps(summary, indent=2) + "\n").encode())
     write_whole(folder / REPORT, render(result).encode())

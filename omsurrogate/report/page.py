@@ -9,12 +9,14 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from omsurrogate.optimization.drag_problem import DragResult
+from omsurrogate.optimization.drag.result import DragResult
 from omsurrogate.report import plots, tables
 
 
 def render(result: DragResult) -> str:
-    figures = {"Shape": plots.shape_figure(result), "Pressure": plots.pressure_figure(result)}
+    figures = {"Shape": plots.shape_figure(result)}
+    for point, *pair in zip(result.problem.points, result.baseline, result.optimum, strict=True):
+        figures[f"Pressure at {tables.describe(point)}"] = plots.pressure_figure(*pair)
     if result.outcome:
         figures["Convergence"] = plots.convergence_figure(result.outcome)
     loader = PackageLoader("omsurrogate.report", ".")
@@ -22,6 +24,10 @@ def render(result: DragResult) -> str:
     return environment.get_template("report.html").render(
         problem=result.problem,
         outcome=result.outcome,
+        feasible=result.feasible,
+        describe=tables.describe,
+        remarks=tables.remarks(result),
+        constraints=tables.constraints(result),
         headline=tables.headline(result),
         comparison=tables.comparison(result),
         figures={title: _data_url(figure) for title, figure in figures.items()},

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from omsurrogate.cfd.flow import COUNT, CP_X
-from omsurrogate.optimization.drag_problem import DragResult
+from omsurrogate.optimization.analysis import Analysis
+from omsurrogate.optimization.drag.result import DragResult
 from omsurrogate.optimization.outcome import Outcome
 
 GREY, BLUE, RED = "#808080", "#1660a8", "#c0392b"
@@ -15,18 +16,18 @@ GREY, BLUE, RED = "#808080", "#1660a8", "#c0392b"
 
 def shape_figure(result: DragResult) -> Figure:
     figure, axes = _figure(2.2, "x", "y")
-    axes.plot(*result.baseline.airfoil.coords.T, color=GREY, label="baseline")
-    axes.plot(*result.optimum.airfoil.coords.T, color=BLUE, label="optimized")
+    axes.plot(*result.baseline[0].airfoil.coords.T, color=GREY, label="baseline")
+    axes.plot(*result.optimum[0].airfoil.coords.T, color=BLUE, label="optimized")
     axes.set_aspect("equal", adjustable="datalim")
     axes.legend(loc="upper right", ncols=2)
     return figure
 
 
-def pressure_figure(result: DragResult) -> Figure:
-    source = "RANS" if result.optimum.verified else "predicted, unverified"
+def pressure_figure(baseline: Analysis, optimum: Analysis) -> Figure:
+    source = "RANS" if optimum.verified else "predicted, unverified"
     figure, axes = _figure(3.8, "x/c", f"Cp ({source})")
-    axes.plot(CP_X, result.baseline.cp, color=GREY, label="baseline")
-    axes.plot(CP_X, result.optimum.cp, color=BLUE, label="optimized")
+    axes.plot(CP_X, baseline.cp, color=GREY, label="baseline")
+    axes.plot(CP_X, optimum.cp, color=BLUE, label="optimized")
     axes.invert_yaxis()
     axes.legend()
     return figure
@@ -34,7 +35,7 @@ def pressure_figure(result: DragResult) -> Figure:
 
 def convergence_figure(outcome: Outcome) -> Figure:
     figure, axes = _figure(3.4, "flow and adjoint solves", "Cd, counts")
-    solved = [(c, c.flow_solves + c.adjoint_solves, c.verified) for c in outcome.checks]
+    solved = [(c, c.cost.solves, c.verified) for c in outcome.checks]
     predicted = [(cost, check.predicted / COUNT) for check, cost, _ in solved]
     axes.plot(*zip(*predicted, strict=True), "o", color=GREY, fillstyle="none", label="predicted")
     for rejected, style, colour, label in (

@@ -1,4 +1,4 @@
-"""SU2's discrete adjoint: one coefficient's derivatives by the mesh and by the Mach number."""
+"""SU2's discrete adjoint: the derivatives of a sum of forces by the mesh and by the Mach number."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Coefficient, Flow, Physics
+from omsurrogate.cfd.flow import Flow, Physics, Weights
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.install import ADJOINT_PROGRAM, FLOW_PROGRAM
 from omsurrogate.cfd.su2.run import WORTH_RETRYING, Run
@@ -17,7 +17,7 @@ FLOOR_STEP = 0.1  # relative
 
 
 def solve_adjoint(
-    run: Run, physics: Physics, flow: Flow, of: Coefficient, shape: tuple[int, ...]
+    run: Run, physics: Physics, flow: Flow, of: Weights, shape: tuple[int, ...]
 ) -> tuple[Array, float]:
     """The derivatives by each node, and by Mach at constant density and viscosity.
 
@@ -37,8 +37,7 @@ def solve_adjoint(
         adjoint, by_node = run.read(partial(formats.read_adjoint, shape=shape))
         # The recipe's eigenvalue floor is proportional to Mach, which SU2 does not know.
         by_floor = np.sum(adjoint * _step_by_log_floor(run, settings, shape))
-        sign = -1 if of == "cm" else 1
-        return sign * by_node, sign * float(history["Sens_Mach"][-1] + by_floor / flow.mach)
+        return by_node, float(history["Sens_Mach"][-1] + by_floor / flow.mach)
     raise failure
 
 

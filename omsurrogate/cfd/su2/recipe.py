@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Coefficient, Flow, Physics
+from omsurrogate.cfd.flow import Flow, Physics, Weights
 
 VERSION = 1
 """Goes up with any change to `discretization` or to the mesher, since stored cases depend on it."""
@@ -114,10 +114,13 @@ def adjoint_converged(history: dict[str, Array]) -> bool:
     return len(residual) > 0 and bool(residual[-1] <= residual.max() - ADJOINT_ORDERS)
 
 
-def adjoint_problem(of: Coefficient) -> Settings:
+def adjoint_problem(of: Weights) -> Settings:
+    cl, cd, cm = of
     return {
         "MATH_PROBLEM": "DISCRETE_ADJOINT",
-        "OBJECTIVE_FUNCTION": {"cl": "LIFT", "cd": "DRAG", "cm": "MOMENT_Z"}[of],
+        "OBJECTIVE_FUNCTION": "CUSTOM_OBJFUNC",
+        # SU2's moment is nose-down positive.
+        "CUSTOM_OBJFUNC": f"'({cl:.15f}) * LIFT + ({cd:.15f}) * DRAG - ({cm:.15f}) * MOMENT_Z'",
         "CONV_FIELD": "REL_RMS_ADJ_DENSITY",
         "CONV_RESIDUAL_MINVAL": -ADJOINT_ORDERS,
         "HISTORY_OUTPUT": "(ITER, RMS_RES, REL_RMS_RES, SENSITIVITY)",

@@ -13,7 +13,7 @@ from typing import get_args
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution
+from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution, Weights, weights_of
 from omsurrogate.cfd.mesh import Level, Mesh, build_mesh
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.adjoint import solve_adjoint
@@ -73,14 +73,14 @@ class SU2:
             state=state,
         )
 
-    def gradient(self, solution: Solution, of: Coefficient) -> Gradient:
+    def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:
         """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""
-        flow, value = solution.flow, getattr(solution, of)
+        flow, weights = solution.flow, weights_of(of)
         mesh = self._mesh(solution.airfoil.section, flow.reynolds)
         with self._prepare(mesh) as run:
             formats.write_start(run.folder, mesh.points, solution.state)
             by_node, by_mach = solve_adjoint(
-                run, self.physics, _on_chord(flow, mesh), of, mesh.nodes.shape
+                run, self.physics, _on_chord(flow, mesh), weights, mesh.nodes.shape
             )
 
         # Turning the mesh about the moment centre is a change of alpha. Growing it is a change of
@@ -88,7 +88,7 @@ class SU2:
         x, y = np.moveaxis(mesh.points - [0.25, 0], -1, 0)
         by_alpha = np.radians(np.sum(by_node[..., 0] * y - by_node[..., 1] * x))
         by_size = np.sum(by_node[..., 0] * x + by_node[..., 1] * y)
-        by_log_reynolds = by_size - (2 if of == "cm" else 1) * value
+        by_log_reynolds = by_size - np.dot(weights, [solution.cl, solution.cd, 2 * solution.cm])
         # SU2 raises Mach at constant density and viscosity, which raises the Reynolds number too.
         by_mach -= by_log_reynolds / flow.mach
         step = 1e-3

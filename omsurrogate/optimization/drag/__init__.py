@@ -1,0 +1,1 @@
+"""The ready-made problem: least drag of one section, at one or more operating points."""

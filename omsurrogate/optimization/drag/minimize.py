@@ -1,0 +1,93 @@
+"""Solve a drag problem, with a solver's checks or on the surrogate alone."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import openmdao.api as om
+
+from omsurrogate.cfd.flow import Flow, Solver
+from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.process import in_parallel
+from omsurrogate.components.surrogate import SurrogateAero
+from omsurrogate.errors import OmsurrogateError, SolveError
+from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.optimization.analysis import Analysis, at_alpha, at_lift
+from omsurrogate.optimization.drag.assembly import assemble, geometric_bounds, point_name
+from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
+from omsurrogate.optimization.drag.result import DragResult, FineCheck
+from omsurrogate.optimization.driver import VerifiedDriver, slsqp
+from omsurrogate.optimization.outcome import Cost
+from omsurrogate.surrogate.model import Model
+
+LEAST_MARGIN = 0.01  # to the edge of the domain, where no solver checks the result
+
+
+def minimize_verified(
+    problem: DragProblem, model: Model, ledger: Ledger, **options: Any
+) -> DragResult:
+    """``options`` are those of `VerifiedDriver`. The baseline's solves count toward its budget."""
+    setup, baseline = _from_baseline(problem, model, ledger)
+    setup.driver = VerifiedDriver(solver=ledger, **options)
+    setup.setup(mode="rev")
+    setup.run_driver()
+    outcome = setup.driver.outcome
+    optimum = [Analysis.of(solution) for solution in outcome.best.solutions.values()]
+    return DragResult(problem, baseline, optimum, outcome, ledger.recipe)
+
+
+def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
+    setup, baseline = _from_baseline(problem, model, None)
+    names = [point_name(number) for number in range(len(problem.points))]
+    for name in names:
+        setup.model.add_constraint(f"{name}.domain_margin", lower=LEAST_MARGIN)
+    setup.driver = slsqp()
+    setup.setup(mode="rev")
+    try:
+        found = setup.run_driver().success
+    except om.AnalysisError:
+        found = False
+    if not found:
+        raise OmsurrogateError(
+            "The optimizer found no optimum of the surrogate that meets the constraints inside "
+            "the model's domain. Relax them, or run with `--verify su2`."
+        )
+    airfoil = Airfoil(setup.get_val("coords"))
+    flows = (
+        Flow(point.mach, setup.get_val(f"{name}.alpha").item(), point.reynolds)
+        for name, point in zip(names, problem.points, strict=True)
+    )
+    return DragResult(problem, baseline, [Analysis.predicted(model, airfoil, f) for f in flows])
+
+
+def check_on_fine_mesh(result: DragResult, model: Model, ledger: Ledger) -> DragResult:
+    """A failure here is recorded, since it takes nothing from the result itself."""
+    try:
+        points, failure = analyses(result.problem, result.optimum[0].airfoil, model, ledger), None
+    except SolveError as error:
+        points, failure = [], str(error)
+    return replace(result, fine=FineCheck(ledger.recipe, points, Cost.of(ledger), failure))
+
+
+def analyses(
+    problem: DragProblem, airfoil: Airfoil, model: Model, solver: Solver | None
+) -> list[Analysis]:
+    """Of ``airfoil`` at each operating point: solved side by side, or predicted."""
+
+    def at(point: OperatingPoint) -> Analysis:
+        if point.cl is not None:
+            return at_lift(model, solver, airfoil, point.mach, point.cl, point.reynolds)
+        return at_alpha(model, solver, airfoil, Flow(point.mach, point.alpha or 0, point.reynolds))
+
+    return in_parallel([partial(at, point) for point in problem.points])
+
+
+def _from_baseline(
+    problem: DragProblem, model: Model, solver: Solver | None
+) -> tuple[om.Problem, list[Analysis]]:
+    geometric_bounds(problem), problem.start()  # so that a mistake shows before any solve
+    baseline = analyses(problem, problem.airfoil, model, solver)
+    alphas = [analysis.flow.alpha for analysis in baseline]
+    return assemble(problem, alphas, partial(SurrogateAero, model=model, strict=False)), baseline

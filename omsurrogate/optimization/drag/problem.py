@@ -1,0 +1,147 @@
+"""A drag problem as an engineer states it. The fields are also the keys of a case file."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import Flow
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.ffd import MAX_CAGE_POINTS
+
+MAX_POINTS = 20
+MAX_TE_THICKNESS = 0.05
+
+Limit = float | str
+"""Per unit chord, or a share of the baseline's value such as ``"95%"``."""
+
+
+def resolve(limit: Limit, baseline: float) -> float:
+    if not isinstance(limit, str):
+        if not 0 <= limit < 1:
+            raise InputError(
+                f'The limit {limit:g} is not a share of the chord. Give, say, 0.1 or "95%".'
+            )
+        return limit
+    percent = re.fullmatch(r"\s*(\d+\.?\d*)\s*%\s*", limit)
+    if percent is None:
+        raise InputError(f'The limit {limit!r} is neither a number nor a share such as "95%".')
+    return baseline * float(percent[1]) / 100
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """Has either a ``cl``, which its own alpha holds, or a fixed ``alpha``."""
+
+    mach: float
+    reynolds: float
+    cl: float | None = None
+    alpha: float | None = None
+    weight: float = 1.0
+    cm_min: float | None = None
+    cm_max: float | None = None
+
+    def __post_init__(self) -> None:
+        Flow(self.mach, self.alpha or 0, self.reynolds)
+        if (self.cl is None) == (self.alpha is None):
+            raise InputError("Give an operating point either `cl` or `alpha`.")
+        if not math.isfinite(sum(value or 0 for value in vars(self).values())) or self.weight < 0:
+            raise InputError("Cl and the limits on Cm must be numbers, and `weight` not negative.")
+        if self.cm_min is not None and self.cm_max is not None and self.cm_min > self.cm_max:
+            raise InputError("`cm_min` is above `cm_max`, so no design can meet both.")
+
+
+@dataclass(frozen=True)
+class Thickness:
+    """At one x/c. With neither limit given, the baseline's thickness is the least."""
+
+    x: float
+    min: Limit | None = None
+    max: Limit | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.x < 1:
+            raise InputError(f"A thickness at x = {self.x:g} is off the chord. Give x/c, 0 to 1.")
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """``area`` and ``nose_radius`` are the least allowed; ``te_thickness`` is exact."""
+
+    area: Limit = "100%"
+    thickness: tuple[Thickness, ...] = ()
+    nose_radius: Limit | None = None
+    te_thickness: Limit = "100%"
+
+
+@dataclass(frozen=True)
+class Cage:
+    """Points are numbered as in `FFD`. Each that is not ``frozen`` may rise or sink ``max_move``.
+
+    The last column never moves, so that the trailing edge keeps its place and its thickness.
+    """
+
+    columns: int = 10
+    rows: int = 2
+    max_move: float = 0.08
+    frozen: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (4 <= self.columns <= MAX_CAGE_POINTS and 2 <= self.rows <= MAX_CAGE_POINTS):
+            raise InputError(
+                f"A cage of {self.columns} x {self.rows} points will not do. "
+                f"Give at least 4 columns and 2 rows, and at most {MAX_CAGE_POINTS} of each."
+            )
+        if not 0 < self.max_move <= 1:
+            raise InputError("`max_move` is a share of the chord: above 0, and up to 1.")
+        size = self.columns * self.rows
+        if not set(self.frozen) <= set(range(size)):
+            raise InputError(f"`frozen` may name the points 0 to {size - 1} of this cage.")
+        if not self.free:
+            raise InputError("Every point of the cage is frozen. Free some.")
+
+    @property
+    def free(self) -> list[int]:
+        points = range(self.columns * self.rows)
+        return [n for n in points if (n + 1) % self.columns and n not in self.frozen]
+
+
+@dataclass(frozen=True)
+class DragProblem:
+    """Minimize the weighted mean of the points' drag, over the cage and each point's alpha."""
+
+    airfoil: Airfoil
+    points: tuple[OperatingPoint, ...]
+    constraints: Constraints = field(default_factory=Constraints)
+    cage: Cage = field(default_factory=Cage)
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.points) <= MAX_POINTS or not any(p.weight for p in self.points):
+            raise InputError(f"Give 1 to {MAX_POINTS} operating points, one with a weight above 0.")
+
+    @property
+    def weights(self) -> Array:
+        weights = np.array([point.weight for point in self.points])
+        return np.asarray(weights / weights.sum())
+
+    def start(self) -> Airfoil:
+        """The airfoil with the trailing edge asked for. The change grows in proportion to x/c."""
+        section, coords = self.airfoil.section, self.airfoil.coords
+        wanted = resolve(self.constraints.te_thickness, section.te_gap)
+        if wanted == section.te_gap:
+            return self.airfoil
+        if wanted > MAX_TE_THICKNESS:
+            raise InputError(f"`te_thickness` is per unit chord, and at most {MAX_TE_THICKNESS}.")
+        turn = math.radians(section.pitch)
+        along, across = np.array(
+            [[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]]
+        )
+        from_nose = (coords - (coords[0] + coords[-1]) / 2) @ along + section.chord
+        side = np.sign(from_nose.argmin() - np.arange(len(coords)))
+        opening = side * from_nose * (wanted - section.te_gap) / 2
+        return Airfoil(coords + np.outer(opening, across), self.airfoil.name)

@@ -1,0 +1,83 @@
+"""What came of a drag problem."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+
+from omsurrogate.geometry import measures
+from omsurrogate.optimization.analysis import Analysis
+from omsurrogate.optimization.drag.problem import DragProblem
+from omsurrogate.optimization.outcome import Cost, Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class FineCheck:
+    """The optimum on the fine mesh, at each point's own lift or alpha; or why that failed."""
+
+    recipe: str
+    points: list[Analysis]
+    cost: Cost
+    failure: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class DragResult:
+    """An `Analysis` for each point. ``outcome`` and ``recipe`` are None if no solver checked it."""
+
+    problem: DragProblem
+    baseline: list[Analysis]
+    optimum: list[Analysis]
+    outcome: Outcome | None = field(default=None, repr=False)
+    recipe: str | None = None
+    fine: FineCheck | None = None
+
+    @property
+    def feasible(self) -> bool:
+        return self.outcome is None or self.outcome.reason != "infeasible"
+
+    @property
+    def drag_reduction(self) -> float:
+        """As a share of the baseline's weighted drag."""
+        return 1 - self.mean(self.optimum, "cd") / self.mean(self.baseline, "cd")
+
+    def mean(self, points: list[Analysis], name: str) -> float:
+        """The weighted mean of one of the entries of `Analysis.summary`."""
+        return float(np.dot(self.problem.weights, [point.summary()[name] for point in points]))
+
+    def summary(self) -> dict[str, object]:
+        outcome, problem = self.outcome, self.problem
+        stated = {"points": [asdict(point) for point in problem.points]}
+        return {
+            "verified": outcome is not None,
+            "airfoil": problem.airfoil.name,
+            "problem": stated
+            | {name: asdict(getattr(problem, name)) for name in ("constraints", "cage")},
+            "baseline": self._design(self.baseline),
+            "optimum": self._design(self.optimum),
+            "drag_reduction": self.drag_reduction,
+            "recipe": self.recipe,
+            "stopped": outcome.reason if outcome else "unverified",
+            **asdict(outcome.cost if outcome else Cost()),
+            "fine": self._fine(self.fine) if self.fine else None,
+            "checks": [
+                {
+                    key: value
+                    for key, value in vars(check).items()
+                    if key not in ("solutions", "cost")
+                }
+                | asdict(check.cost)
+                for check in (outcome.checks if outcome else [])
+            ],
+        }
+
+    def _design(self, points: list[Analysis]) -> dict[str, object]:
+        summaries = [point.summary() for point in points]
+        means = {name: self.mean(points, name) for name in summaries[0] if name != "verified"}
+        shape = measures.summary(points[0].airfoil.section)
+        return {**means, "verified": points[0].verified, **shape, "points": summaries}
+
+    def _fine(self, fine: FineCheck) -> dict[str, object]:
+        found = self._design(fine.points) if fine.points else {}
+        return {"recipe": fine.recipe, "failure": fine.failure, **asdict(fine.cost), **found}

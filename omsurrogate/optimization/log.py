@@ -1,0 +1,42 @@
+"""The record of a run's checks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.optimization.outcome import Check, Cost, Outcome, Reason, Verdict
+from omsurrogate.optimization.verifier import Point
+
+
+class Log:
+    """Numbers the checks, adds their cost so far, and passes each to ``on_check``."""
+
+    def __init__(self, ledger: Ledger, on_check: Callable[[Check], None]) -> None:
+        self._ledger, self._on_check = ledger, on_check
+        self._checks: list[Check] = []
+        self._solved: dict[Point, Check] = {}
+
+    def add(
+        self, verdict: Verdict, predicted: float, step: float, point: Point, violated: list[str]
+    ) -> None:
+        found = point.objective, violated, step, Cost.of(self._ledger), point.solutions
+        self._solved[point] = self._append(Check(len(self._checks), verdict, predicted, *found))
+
+    def add_failure(self, predicted: float, step: float, failure: str) -> None:
+        cost = Cost.of(self._ledger)
+        self._append(
+            Check(len(self._checks), "failed", predicted, None, [], step, cost, {}, failure)
+        )
+
+    def best_feasible(self) -> Point | None:
+        feasible = [point for point, check in self._solved.items() if not check.violated]
+        return min(feasible, key=lambda point: point.responses[0], default=None)
+
+    def outcome(self, reason: Reason, best: Point, conflict: list[str]) -> Outcome:
+        return Outcome(reason, self._solved[best], self._checks, Cost.of(self._ledger), conflict)
+
+    def _append(self, check: Check) -> Check:
+        self._checks.append(check)
+        self._on_check(check)
+        return check

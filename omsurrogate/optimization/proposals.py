@@ -1,0 +1,115 @@
+"""Steps that the corrected model proposes. Finding one takes no solve."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import openmdao.api as om
+from openmdao.core.driver import Driver
+
+from omsurrogate.arrays import Array
+from omsurrogate.optimization.design import Design
+from omsurrogate.optimization.local_model import LocalModel
+from omsurrogate.optimization.subproblem import best_step
+from omsurrogate.optimization.verifier import Point, Verifier
+
+WHOLE_RANGE = 30.0  # degrees of position: a radius that limits no real design
+DOUBT = 0.5  # degrees: a constraint on the flow that is missed by less may yet be met
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A design, with what the corrected model says of it.
+
+    Attributes
+    ----------
+    multipliers
+        The weight of each response in the Lagrangian; the objective's is 1.
+    prices
+        What the merit charges for a unit of each constraint's excess.
+    """
+
+    x: Array
+    responses: Array
+    jacobian: Array
+    objective: float
+    margin: float
+    length: float
+    multipliers: Array
+    prices: Array
+    centre: Point
+    local: LocalModel
+
+    @property
+    def gain(self) -> float:
+        return self.gain_to(self.responses)
+
+    def gain_to(self, responses: Array) -> float:
+        """The fall in merit from the centre to these responses."""
+        merit = self.local.merit
+        return merit(self.centre.responses, self.prices) - merit(responses, self.prices)
+
+
+class Proposer:
+    """Runs ``optimizer`` on the corrected model, for at most ``iterations`` if that is given."""
+
+    def __init__(
+        self, design: Design, verifier: Verifier, optimizer: Driver, iterations: int | None
+    ) -> None:
+        self._design, self._verifier = design, verifier
+        self._optimizer, self._iterations = optimizer, iterations
+
+    def best(
+        self, centre: Point, local: LocalModel, radius: float, least_gain: float
+    ) -> Proposal | None:
+        """None if the optimizer lost its way. A search is cut short only while it still gains."""
+        found = self._propose(centre, local, radius, None, self._iterations)
+        if self._iterations is not None and found is not None and abs(found.gain) <= least_gain:
+            found = self._propose(centre, local, radius, None, None)
+        return found if found is not None and found.gain >= -least_gain else None
+
+    def nearest(
+        self, centre: Point, local: LocalModel, radius: float, to: Array
+    ) -> Proposal | None:
+        """The design nearest ``to`` that meets the constraints, or comes closest to them."""
+        return self._propose(centre, local, radius, to, None)
+
+    def conflict(self, centre: Point, local: LocalModel) -> list[str]:
+        """The constraints and bounds that no design can meet together; empty if one may.
+
+        The network's word is taken only where it starts in its domain, and for a wide miss.
+        """
+        if not local.violated(centre.responses):
+            return []
+        found = self.nearest(centre, local, WHOLE_RANGE, centre.x)
+        if found is None or not local.violated(found.responses):
+            return []
+        involved, names = local.conflict(found.x, found.responses, found.jacobian)
+        on_flow = self._verifier.depends_on_flow(centre)[1:][involved].any()
+        if on_flow and (centre.margin < 0 or local.distance(found.responses) < DOUBT):
+            return []
+        return names
+
+    def _propose(
+        self,
+        centre: Point,
+        local: LocalModel,
+        radius: float,
+        near: Array | None,
+        iterations: int | None,
+    ) -> Proposal | None:
+        design = self._design
+        self._verifier.return_to(centre)
+        try:
+            x = best_step(self._optimizer, design, local, centre, radius, near, iterations)
+            responses = design.evaluate(x)
+        except om.AnalysisError:
+            return None
+        if not np.isfinite(responses).all():
+            return None
+        jacobian = design.jacobian()
+        multipliers = local.multipliers(x, responses, jacobian)
+        prices = local.prices(centre.responses, responses, multipliers)
+        facts = design.objective(), self._verifier.margin(), local.length(x - centre.x)
+        return Proposal(x, responses, jacobian, *facts, multipliers, prices, centre, local)

@@ -1,0 +1,109 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fakes import SkewedSolver
+from test_geometry import moved
+
+from omsurrogate import Airfoil, load_model
+from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.errors import InputError
+from omsurrogate.geometry import measures
+from omsurrogate.optimization.drag import minimize
+from omsurrogate.optimization.drag.case_file import read_case
+from omsurrogate.optimization.drag.problem import Constraints, DragProblem, OperatingPoint
+from omsurrogate.report.folder import write_results
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = (ROOT / "examples" / "multipoint.toml").read_text()
+
+
+def read(text):
+    Path("case.toml").write_bytes(text.encode())
+    return read_case(Path("case.toml"))
+
+
+def test_every_kind_of_constraint_holds_in_the_result_and_shows_in_the_report(rae):
+    model, solver = load_model(), SkewedSolver()
+    result = minimize.minimize_verified(read(EXAMPLE), model, Ledger(solver), max_solves=24)
+    cruise, fast = result.optimum
+    section = cruise.airfoil.section
+    assert result.drag_reduction > 0.02
+    assert (cruise.cl, fast.flow.alpha) == pytest.approx((0.7, 1.2), abs=3e-4)
+    assert cruise.cm >= -0.1
+    assert measures.area(section) >= 0.98 * measures.area(rae.section)
+    spars = measures.thickness(section, [0.2, 0.7])
+    assert (spars >= [measures.thickness(rae.section, [0.2]).item(), 0.07]).all()
+    assert measures.nose_radius(section) >= 0.9 * measures.nose_radius(rae.section)
+    assert section.te_gap == pytest.approx(0.002, abs=2e-5)
+    assert result.outcome.cost.solves == solver.attempts + len(solver.differentiated) <= 24
+
+    failing = Ledger(SkewedSolver(fails=lambda number: True))
+    assert "diverged" in minimize.check_on_fine_mesh(result, model, failing).fine.failure
+    write_results(minimize.check_on_fine_mesh(result, model, Ledger(solver)), Path())
+    written = json.loads(Path("result.json").read_text())
+    assert written["optimum"]["cd"] == pytest.approx(0.75 * cruise.cd + 0.25 * fast.cd)
+    assert written["fine"]["cd"] == pytest.approx(written["optimum"]["cd"], abs=0.2e-4)
+    assert "Thickness at 0.7" in Path("report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("name", "wanted"), [("rae2822", 0.004), ("sc20712", 0.0)])
+def test_the_trailing_edge_is_opened_or_closed_in_any_frame(name, wanted):
+    airfoil = Airfoil(moved(Airfoil.load(name).coords, 50, 5, 2))
+    problem = DragProblem(
+        airfoil, (OperatingPoint(0.7, 6e6, 0.5),), Constraints(te_thickness=wanted)
+    )
+    before, after = airfoil.section, problem.start().section
+    assert after.te_gap == pytest.approx(wanted, abs=1e-6)
+    assert np.mean(after.ordinates - before.ordinates, axis=0) == pytest.approx(0, abs=3e-5)
+
+
+def test_case_files_as_people_type_them():
+    clean = read(
+        'airfoil = "naca0012"\n[[point]]\nmach = 0.7\nreynolds = 6e6\ncl = 1.0\ncm_min = -0.1'
+    )
+    typed = read(
+        '\ufeffAirfoil = "NACA 0012"\r\n[Point]\r\nMach = 0.7\r\n'
+        "reynolds = 6_000_000\r\nCL = 1\r\nCm-min = -0.1"
+    )
+    assert typed.points == clean.points
+
+
+def test_the_benchmark_problems_read():
+    problems = [read_case(path) for path in (ROOT / "benchmarks" / "problems").glob("*.toml")]
+    assert sorted(len(problem.points) for problem in problems) == [1, 1, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("cm_min", "cm_mim", "point 1: unknown key `cm_mim`. Did you mean `cm_min`"),
+        ("min = 0.07", "mn = 0.07", "thickness 2: unknown key `mn`"),
+        ("[cage]", "[cgae]", "Did you mean `cage`"),
+        ("alpha = 1.2", "alpha = 1.2\ncl = 0.3", "either `cl` or `alpha`"),
+        ("cl = 0.7", "cl = 0.7\nCL = 0.8", "twice"),
+        ("cl = 0.7", "cl = nan", "must be numbers"),
+        ("weight = 3", "weight = 3\ncm_max = -0.2", "no design can meet both"),
+        ("x = 0.2", "x = 20", "off the chord"),
+        ("x = 0.2", "x = 0.7", "the same `x`"),
+        ("x = 0.2", 'x = 0.2, min = 0.1, max = "50%"', "least thickness is above"),
+        ("min = 0.07", "min = 7", "not a share of the chord"),
+        ('"98%"', '"most"', "neither a number nor a share"),
+        ("[0, 8]", "[0, 16]", "points 0 to 15"),
+        ("rae2822", "gone.dat", "gone.dat"),
+    ],
+)
+def test_a_mistake_in_a_case_is_named_before_any_solve(old, new, message):
+    solver = SkewedSolver()
+    with pytest.raises(InputError, match=message):
+        minimize.minimize_verified(read(EXAMPLE.replace(old, new)), load_model(), Ledger(solver))
+    assert solver.attempts == 0
+
+
+def test_the_command_takes_a_case_file(cli):
+    read(EXAMPLE)
+    result = json.loads(cli("optimize case.toml --verify none --json"))
+    assert [point["verified"] for point in result["optimum"]["points"]] == [False, False]
+    assert Path("case/optimized.dat").exists()
+    assert "--cl in it" in cli("optimize case.toml --cl 0.5", fails=True)
