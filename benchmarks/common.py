@@ -16,7 +16,7 @@ from omsurrogate.cfd.process import available_cores
 from omsurrogate.cfd.su2.recipe import VERSION
 
 ROOT = Path(__file__).parents[1]
-DATA = ROOT / "data"
+DATA, RESULTS = ROOT / "data", ROOT / "benchmarks" / "results"
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,9 +47,9 @@ def coefficients(solution: Solution) -> dict[str, float]:
     }
 
 
-def record(name: str, results: dict[str, object]) -> None:
-    """Print the results, and keep them in benchmarks/results with the recipe's version."""
+def record(name: str, results: dict[str, object], shown: str | None = None) -> None:
+    """Keep the results with the recipe's version, and print them, or only the entry ``shown``."""
     rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
     text = json.dumps({"recipe_version": VERSION} | rounded, indent=1)
-    (Path(__file__).parent / "results" / f"{name}.json").write_text(text + "\n")
-    print(text)
+    (RESULTS / f"{name}.json").write_text(text + "\n")
+    print(json.dumps(rounded[shown], indent=1) if shown else text)

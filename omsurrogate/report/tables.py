@@ -54,8 +54,7 @@ def comparison(result: DragResult) -> list[tuple[str, str, str]]:
 
 def constraints(result: DragResult) -> list[tuple[str, str, str, str]]:
     """Each constraint's name, its least value, the result's value, and its greatest."""
-    section = result.optimum[0].airfoil.section
-    shape, rows = measures.summary(section), []
+    section, rows = result.optimum[0].airfoil.section, []
     for number, (point, found) in enumerate(
         zip(result.problem.points, result.optimum, strict=True)
     ):
@@ -63,11 +62,7 @@ def constraints(result: DragResult) -> list[tuple[str, str, str, str]]:
         rows += [(f"Cl{at}", point.cl, found.cl, point.cl)]
         rows += [(f"Cm{at}", point.cm_min, found.cm, point.cm_max)]
     for bound in geometric_bounds(result.problem):
-        value = (
-            shape[bound.measure]
-            if bound.x is None
-            else measures.thickness(section, [bound.x]).item()
-        )
+        value = bound.value(section)
         rows.append((bound.name.replace("_", " ").capitalize(), bound.lower, value, bound.upper))
     return [
         (name, _digits(lower), _digits(value), _digits(upper))

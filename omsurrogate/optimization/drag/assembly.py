@@ -13,6 +13,7 @@ from omsurrogate.components.measures import AirfoilMeasures
 from omsurrogate.components.variables import AeroComponent
 from omsurrogate.errors import InputError
 from omsurrogate.geometry import measures
+from omsurrogate.geometry.section import Section
 from omsurrogate.optimization.drag.problem import DragProblem, Thickness, resolve
 
 MAX_TURN = 6.0  # of alpha from the baseline's, in degrees
@@ -33,6 +34,11 @@ class Bound:
     @property
     def name(self) -> str:
         return self.measure if self.x is None else f"thickness_at_{self.x:g}"
+
+    def value(self, section: Section) -> float:
+        if self.x is None:
+            return measures.summary(section)[self.measure]
+        return float(measures.thickness(section, [self.x])[0])
 
 
 def point_name(number: int) -> str:
