@@ -8,6 +8,8 @@ import pytest
 from fakes import SkewedSolver
 
 from omsurrogate.data.plan import read_plan
+from omsurrogate.data.table import read_table
+from omsurrogate.optimization.drag.case_file import read_case
 
 ROOT = Path(__file__).parents[1]
 
@@ -44,6 +46,23 @@ def test_the_calls_without_openmdao():
     exec(*blocks("docs/openmdao.md", "python"), names)
     assert names["trimmed"].cl == pytest.approx(0.6, abs=1e-4)
     assert names["by_point"].shape == names["airfoil"].coords.shape
+
+
+def test_the_case_file_and_the_table_of_the_manual(rae):
+    Path("case.toml").write_text(*blocks("docs/optimize.md", "toml"))
+    assert len(read_case(Path("case.toml")).constraints.thickness) == 2
+    Path("shapes").mkdir()
+    rae.save("shapes/root.dat")
+    Path("results.csv").write_text(*blocks("docs/training.md", "csv"))
+    assert [case.mach for case in read_table(Path("results.csv"))] == [0.72, 0.65]
+
+
+def test_the_transfer_example_learns_the_thick_sections():
+    example = runpy.run_path(ROOT / "examples" / "transfer" / "learning_curve.py")
+    curve = example["learning_curve"](sizes=[36])
+    example["plot"](curve, "curve.png")
+    assert curve[36]["cd_mean_counts"] < curve[0]["cd_mean_counts"] / 2
+    assert Path("curve.png").stat().st_size > 0
 
 
 def test_the_plan_of_the_data_page():

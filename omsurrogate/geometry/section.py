@@ -20,7 +20,7 @@ from omsurrogate.geometry.stations import cosine_stations
 
 STATIONS = cosine_stations(128)  # about as close as the standard mesh's wall nodes
 MAX_NEWTON_STEPS = 10
-LAST_STEP = 1e-8  # after a Newton step this small, the error is near its square
+LAST_STEP = 1e-7  # after a Newton step this small, the error is near its square
 
 
 _SIDES = np.array([[-1.0], [1.0]])
@@ -127,7 +127,7 @@ class Section:
             excess, slope = _horner(a, b, c, d, s)
             step = excess / slope
             s -= step
-            if count > 1 and np.vdot(step, step) < LAST_STEP**2:
+            if count and np.vdot(step, step) < LAST_STEP**2:
                 break
         points, tangents = _horner(cubics[0], cubics[1], cubics[2], cubics[3], s.astype(complex))
         return _Samples(start + s, points + 1, tangents)

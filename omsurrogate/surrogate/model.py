@@ -177,6 +177,6 @@ def _flows(
 
 
 def _prediction(outputs: Array, doubts: Array) -> Prediction:
-    cl, cd, cm = (outputs[..., force][()] for force in range(FORCES))
-    by_force = (doubts[..., force][()] for force in range(FORCES))
-    return Prediction(cl, cd, cm, outputs[..., FORCES:], *by_force)
+    first = (-1, *range(outputs.ndim - 1))
+    cl, cd, cm = outputs[..., :FORCES].transpose(first)
+    return Prediction(cl, cd, cm, outputs[..., FORCES:], *doubts.transpose(first))
