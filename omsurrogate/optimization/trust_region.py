@@ -95,7 +95,7 @@ class TrustRegion:
                 continue
 
             point = self._check(proposal)
-            if self._leaping and self._leap_again(proposal, point):
+            if self._leaping and point and self._leap_again(proposal, point):
                 continue
             self._judge(proposal, point)
             failures = 0 if point else failures + 1
@@ -105,13 +105,12 @@ class TrustRegion:
             self._learn(proposal)
         return "budget"
 
-    def _leap_again(self, proposal: Proposal, point: Point | None) -> bool:
+    def _leap_again(self, proposal: Proposal, point: Point) -> bool:
         """Reject the first leap, and shorten the next, unless it kept most of its promise."""
         if self._leapt or _ratio(proposal, point) >= GROW_RATIO:
             return False
-        if point is not None:
-            self._record("rejected", proposal, point)
-            self._verifier.forget(point)
+        self._record("rejected", proposal, point)
+        self._verifier.forget(point)
         self._leapt, self._radius = True, SECOND_LEAP * proposal.length
         return True
 

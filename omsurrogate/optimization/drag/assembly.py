@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import openmdao.api as om
 
+from omsurrogate.cfd.mesh import SHARP_GAP
 from omsurrogate.components.ffd import FFDGeometry
 from omsurrogate.components.measures import AirfoilMeasures
 from omsurrogate.components.variables import AeroComponent
@@ -107,6 +108,9 @@ def _add_shape(group: om.Group, problem: DragProblem) -> None:
         group.add_constraint(
             bound.measure, lower=bound.lower, upper=bound.upper, ref=scale, **entry
         )
+    # The cage reaches past the trailing edge, so its free columns can still open or close a base.
+    if start.section.te_gap >= SHARP_GAP:
+        group.add_constraint("te_gap", equals=start.section.te_gap, ref=0.01)
     # Alpha turns the section, so the cage need not: the nose stays, unless it is frozen anyway.
     if any(number % cage.columns == 0 for number in cage.free):
         nose = int(np.argmin(start.coords[:, 0]))

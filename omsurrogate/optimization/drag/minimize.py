@@ -31,7 +31,7 @@ def minimize_verified(
     """``options`` are those of `VerifiedDriver`. The baseline's solves count toward its budget."""
     setup, baseline = _from_baseline(problem, model, ledger)
     setup.driver = VerifiedDriver(solver=ledger, **options)
-    setup.setup(mode="rev")
+    setup.setup()
     setup.run_driver()
     outcome = setup.driver.outcome
     optimum = [Analysis.of(solution) for solution in outcome.best.solutions.values()]
@@ -44,7 +44,7 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
     for name in names:
         setup.model.add_constraint(f"{name}.domain_margin", lower=LEAST_MARGIN)
     setup.driver = slsqp()
-    setup.setup(mode="rev")
+    setup.setup()
     try:
         found = setup.run_driver().success
     except om.AnalysisError:

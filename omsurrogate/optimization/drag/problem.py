@@ -83,7 +83,7 @@ class Constraints:
 class Cage:
     """Points are numbered as in `FFD`. Each that is not ``frozen`` may rise or sink ``max_move``.
 
-    The last column never moves, so that the trailing edge keeps its place and its thickness.
+    The last column never moves: alpha turns the section, so the cage need not.
     """
 
     columns: int = 10
