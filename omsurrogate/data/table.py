@@ -34,6 +34,7 @@ _NAMES = {
 _REQUIRED = ("airfoil", "mach", "alpha", "reynolds", "cl", "cd", "cm")
 _COLUMNS = {name: column for column, names in _NAMES.items() for name in names}
 _PLAIN_UNITS = ("", "-", "deg", "degrees", "°")
+_MILLIONS = re.compile(r"\d{1,3}([,.'\s])\d{3}(\1\d{3})+")  # with one mark, it may be a decimal
 _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -50,7 +51,8 @@ def read_table(path: Path) -> list[Case]:
         columns = _columns(_cells(lines[start], separator))
         for number, line in enumerate(lines[start + 1 :], start=start + 2):  # noqa: B007
             cells = _cells(line, separator)
-            if any(cells) and not line.lstrip().startswith("#"):
+            is_data = any(cell.lower().strip("[]()") not in _PLAIN_UNITS for cell in cells)
+            if is_data and not line.lstrip().startswith("#"):
                 cases.append(_case(_row(columns, cells), load, path.stem, len(cases)))
     except InputError as error:
         raise InputError(f"{path}, line {number}: {error}") from None
@@ -121,7 +123,9 @@ def _case(row: dict[str, str], load: Callable[[str], Airfoil], table: str, index
     converged = _ANSWERS.get(row.get("converged", "true").lower())
     if converged is None:
         raise InputError(f"`converged` is {row['converged']!r}. Give true or false.")
-    airfoil = load(row.get("airfoil", ""))
+    if not row.get("airfoil"):
+        raise InputError("This row names no airfoil. Name one, or remove the row.")
+    airfoil = load(row["airfoil"])
     flow = Flow(*(_number(row, name) for name in ("mach", "alpha", "reynolds")))
     case = unsolved(airfoil, flow, table, index, cast(Split, split), "rans", f"table-{table}")
     return replace(case, **_coefficients(row)) if converged else replace(case, failure="stalled")
@@ -140,8 +144,9 @@ def _coefficients(row: dict[str, str]) -> dict[str, Any]:
 
 def _number(row: dict[str, str], name: str) -> float:
     text = row.get(name, "")
+    digits = re.sub(r"\D", "", text) if _MILLIONS.fullmatch(text) else text
     try:
-        value = float(text.lower().replace(",", ".").replace("d", "e").replace("\u2212", "-"))
+        value = float(digits.lower().replace(",", ".").replace("d", "e").replace("\u2212", "-"))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
