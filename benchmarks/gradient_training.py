@@ -39,7 +39,7 @@ STEP = 1e-3  # degrees
 
 def directions(network: Network) -> np.ndarray:
     """Changes of a row of inputs: one degree along each main mode of the shape, and in alpha."""
-    modes = np.linalg.inv(network.weights["modes"])[-MODES:]
+    modes = network.mode_shapes()[-MODES:]
     modes /= np.linalg.norm(modes @ SLOPES, axis=1, keepdims=True)
     return np.vstack([np.pad(modes, ((0, 0), (0, 3))), np.eye(len(SLOPES) + 3)[-2]])
 
@@ -73,7 +73,7 @@ def along(gradients: np.ndarray, moves: np.ndarray) -> np.ndarray:
 def fit(base: Network, examples: Examples, slopes: np.ndarray, weight: float) -> Network:
     """As `transfer` does, with the error of the slope along a random direction added."""
     network = base.converted(lambda value: torch.tensor(value).float()).with_adapter(RECIPE)
-    twin = network.converted(lambda value: value.double().numpy())
+    twin = network.in_numpy()
 
     def features_of(rows: np.ndarray) -> torch.Tensor:
         ordinates, flow = split_inputs(rows)
@@ -107,7 +107,7 @@ def fit(base: Network, examples: Examples, slopes: np.ndarray, weight: float) ->
             loss = loss + weight * _huber((apart.square().mean(-1) + 1e-12).sqrt()).sum()
         rate = min((step + 1) * 20, RECIPE.steps - step) / RECIPE.steps
         optimizer.step(torch.autograd.grad(loss, free), rate * RECIPE.learning_rate)
-    return network.converted(lambda value: value.detach().double().numpy())
+    return network.in_numpy()
 
 
 def _huber(apart: torch.Tensor) -> torch.Tensor:

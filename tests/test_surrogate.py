@@ -32,9 +32,9 @@ def wavy(height, waves=60):
 
 
 def test_the_transforms_are_the_papers_and_invert():
-    outputs = torch.tensor([[0.5, 0.01, 0.0, -1.0], [0.1, -0.001, -0.1, 0.3]], dtype=torch.float64)
+    outputs = np.array([[0.5, 0.01, 0.0, -1.0], [0.1, -0.001, -0.1, 0.3]])
     assert to_learned(outputs[0], 0).tolist() == pytest.approx([0.5, 0.8, 0.875, -1.0])
-    assert torch.allclose(from_learned(to_learned(outputs, 80), 80), outputs)
+    assert from_learned(to_learned(outputs, 80), 80) == pytest.approx(outputs)
 
 
 def test_the_shipped_model_has_the_test_errors_that_it_states(model):

@@ -55,7 +55,7 @@ def test_transfer_learns_rans_and_leaves_the_base_frozen(cases, base, outputs_on
 def test_coarser_meshes_support_the_finest_but_other_recipes_are_refused(cases):
     examples = Examples.select(cases, "rans", "train")
     assert examples.recipe == "su2-rans-standard-v1"
-    assert ((examples.coarseness()[:, 0] > 0) == (examples.recipes != examples.recipe)).all()
+    assert ((examples.coarseness() > 0) == (examples.recipes != examples.recipe)).all()
     assert 0 < len(examples.finest()) < len(examples)
     with pytest.raises(InputError, match="mix recipes"):
         Examples.select([*cases, replace(cases[0], recipe="su2-euler-coarse-v2")], "euler", "train")

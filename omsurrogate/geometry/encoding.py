@@ -29,3 +29,6 @@ SLOPES = _slopes()
 
 Pressure follows surface slope, so distance between these measures how unlike two flows are.
 """
+
+SLOPE_BANDS = SLOPES.diagonal().copy(), SLOPES.diagonal(1).copy()
+"""All of `SLOPES` that is not zero: the weight of a step's own ordinate, and of the one before."""

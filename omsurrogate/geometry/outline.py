@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, as_complex
 from omsurrogate.errors import InputError
 
 MIN_POINTS = 11
@@ -18,7 +18,7 @@ BASE_REACH = 0.002  # of the chord: how far a base may stand ahead of the last p
 def tidy(points: Array) -> Array:
     """Order a loop from the trailing edge over the upper surface, with no point on a blunt base."""
     _check_array(points)
-    z = points[:, 0] + 1j * points[:, 1]
+    z = as_complex(points)
     chord = np.ptp(z.real)
     z = z[np.concatenate([[True], np.abs(np.diff(z)) > SAME_POINT * chord])]
     if (z.conj() * np.roll(z, -1)).imag.sum() < 0:
@@ -32,7 +32,7 @@ def tidy(points: Array) -> Array:
 def check_points(coords: Array) -> None:
     """Raise unless the points go forward to the nose and then back, without repeats."""
     _check_array(coords)
-    z = coords[:, 0] + 1j * coords[:, 1]
+    z = as_complex(coords)
     first, last = z.item(0), z.item(-1)
     from_tail = z - (first + last) / 2
     nose = int(np.abs(from_tail).argmax())
@@ -51,12 +51,12 @@ def check_points(coords: Array) -> None:
             f"The surfaces end at different places, x = {first.real:g} and {last.real:g}. "
             "Check the first and the last point."
         )
-    ahead = (from_tail / chord).real
-    backward = ahead[1:] - ahead[:-1]
-    backward[:nose] *= -1
+    ahead = (from_tail * (1 / chord)).real
+    turned = np.concatenate(
+        [ahead[1 : nose + 1] <= ahead[:nose], ahead[nose + 1 :] >= ahead[nose:-1]]
+    )
     # Points beside the nose may be out of order along the chord: the true nose lies between them.
-    turned = (backward >= 0) & (ahead[1:] < 0.999)
-    if np.count_nonzero(turned):
+    if np.count_nonzero(turned) and np.count_nonzero(turned := turned & (ahead[1:] < 0.999)):
         x_bad, y_bad = coords[turned.argmax() + 1]
         raise InputError(
             f"The surface turns back on itself at ({x_bad:g}, {y_bad:g}). "

@@ -9,22 +9,19 @@ from __future__ import annotations
 import cmath
 import math
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from omsurrogate.arrays import Array, ComplexArray
+from omsurrogate.arrays import Array, ComplexArray, as_complex
 from omsurrogate.geometry.spline import Spline
 from omsurrogate.geometry.stations import cosine_stations
 
 STATIONS = cosine_stations(128)  # about as close as the standard mesh's wall nodes
-MAX_NEWTON_STEPS = 10
+MAX_STEPS = 10
 LAST_STEP = 1e-7  # after a Newton step this small, the error is near its square
-
-
 _SIDES = np.array([[-1.0], [1.0]])
-_Kind = TypeVar("_Kind", Array, ComplexArray)
 
 
 class _Samples(NamedTuple):
@@ -50,12 +47,12 @@ class Section:
     """
 
     def __init__(self, coords: Array) -> None:
-        points = coords[:, 0] + 1j * coords[:, 1]
-        points -= (points.item(0) + points.item(-1)) / 2
+        points = as_complex(coords)
+        points = points - (points.item(0) + points.item(-1)) / 2
         self._spline = Spline(points)
-        self._nose = self._find_nose(self._spline.knots.item(np.abs(points).argmax()))
+        self._nose = self._find_nose(self._spline.knots.item(self._spline.farthest))
         self._chord = -self._spline.at(self._nose)[0]
-        self._points = points / self._chord + 1
+        self._points = points * (1 / self._chord) + 1
         self.chord = abs(self._chord)
         self.pitch = -math.degrees(cmath.phase(self._chord))
         self.te_gap = (self._points.item(0) - self._points.item(-1)).imag
@@ -101,7 +98,7 @@ class Section:
 
     def _find_nose(self, t: float) -> float:
         """The parameter, near ``t``, of the point farthest from the trailing edge."""
-        for _ in range(MAX_NEWTON_STEPS):
+        for _ in range(MAX_STEPS):
             point, tangent, bend = self._spline.at(t)
             outward = point.conjugate()
             step = (outward * tangent).real / (abs(tangent) ** 2 + (outward * bend).real)
@@ -119,23 +116,18 @@ class Section:
         along = np.concatenate([knots[:below], [self._nose], knots[below:]])
         guess = np.interp(np.sqrt(targets) * _SIDES, roots, along)
         piece = knots[1:-1].searchsorted(guess)
-        cubics, start = (self._spline.cubics / self._chord).take(piece, axis=1), knots[piece]
+        cubics, start = self._spline.cubics * (1 / self._chord), knots.take(piece)
+        cubics[3] += 1
 
-        (a, b, c, d), s = cubics.real.copy(), guess - start
-        d += 1 - targets
-        for count in range(MAX_NEWTON_STEPS):
-            excess, slope = _horner(a, b, c, d, s)
-            step = excess / slope
-            s -= step
+        # Halley's method, which from so close a guess needs one step and then one to confirm it.
+        cubics, s = cubics.take(piece, axis=1), (guess - start).astype(complex)
+        for count in range(MAX_STEPS):
+            cubic = cubics[0] * s
+            square = cubic + cubics[1]
+            linear, bent = square * s + cubics[2], cubic + square
+            points, tangents = linear * s + cubics[3], bent * s + linear
+            step = (points.real - targets) / tangents.real
             if count and np.vdot(step, step) < LAST_STEP**2:
                 break
-        points, tangents = _horner(cubics[0], cubics[1], cubics[2], cubics[3], s.astype(complex))
-        return _Samples(start + s, points + 1, tangents)
-
-
-def _horner(a: _Kind, b: _Kind, c: _Kind, d: _Kind, s: _Kind) -> tuple[_Kind, _Kind]:
-    """A cubic and its slope."""
-    cubic = a * s
-    square = cubic + b
-    linear = square * s + c
-    return linear * s + d, (cubic + square) * s + linear
+            s.real -= step / (1 - step * (bent + cubic).real / tangents.real)
+        return _Samples(start + s.real - step, points - step * tangents, tangents)

@@ -13,6 +13,7 @@ from scipy.linalg.lapack import zgtsv
 from omsurrogate.arrays import Array, ComplexArray
 
 NOSE_FOCUS = 0.005  # about half of a typical nose radius, in chords
+_ONE = np.ones(1, complex)
 
 
 class Spline:
@@ -26,27 +27,33 @@ class Spline:
     ----------
     cubics
         The coefficients of each piece, highest power first, in the distance from its first knot.
+    farthest
+        The number of the point that is farthest from the trailing edge.
     """
 
     def __init__(self, points: ComplexArray) -> None:
         self._unfolding = _Unfolding(points)
-        self._h = h = self._unfolding.steps
+        self._h, self.farthest = self._unfolding.steps, self._unfolding.farthest
         self.knots = np.zeros(len(points))
-        h.cumsum(out=self.knots[1:])
-        self._secants = secants = (points[1:] - points[:-1]) / h
+        np.add.accumulate(self._h, out=self.knots[1:])
+        h = self._h.astype(complex)  # numpy is slow to mix real and complex arrays
+        per_h = np.reciprocal(h)
+        self._secants = secants = (points[1:] - points[:-1]) * per_h
 
         # The tridiagonal system for the slope at each knot.
-        bands, right = np.ones((3, len(points)), complex), np.empty_like(points)
         before, after = h[:-1], h[1:]
-        bands[0, 1:-1], bands[1, 1:-1], bands[2, 1:-1] = after, 2 * (before + after), before
-        right[0], right[-1] = 2 * secants[0], 2 * secants[-1]
-        right[1:-1] = 3 * (after * secants[:-1] + before * secants[1:])
-        self._bands = bands[0, 1:], bands[1], bands[2, :-1]
-        self._slopes = slopes = zgtsv(*self._bands, right)[3]
-        excess = (slopes[:-1] + slopes[1:] - 2 * secants) / h
-        self.cubics = np.array(
-            [excess / h, (secants - slopes[:-1]) / h - excess, slopes[:-1], points[:-1]]
+        self._bands = (
+            np.concatenate([after, _ONE]),
+            np.concatenate([_ONE, 2 * (before + after), _ONE]),
+            np.concatenate([_ONE, before]),
         )
+        right = np.empty(len(points), complex)
+        right[0], right[-1] = 2 * secants.item(0), 2 * secants.item(-1)
+        right[1:-1] = 3 * (after * secants[:-1] + before * secants[1:])
+        self._slopes = slopes = zgtsv(*self._bands, right)[3]
+        first = (secants - slopes[:-1]) * per_h
+        excess = (slopes[1:] - secants) * per_h - first
+        self.cubics = np.array([excess * per_h, first - excess, slopes[:-1], points[:-1]])
 
     def at(self, t: float) -> tuple[complex, complex, complex]:
         """The curve and its first two derivatives."""
@@ -93,11 +100,12 @@ class _Unfolding:
     def __init__(self, points: ComplexArray) -> None:
         self._points = points
         self._reach = reach = np.abs(points)
-        self._shares = reach / reach.max()
+        self.farthest = int(reach.argmax())
+        self._shares = reach / reach.item(self.farthest)
         weights = np.exp(self._shares / NOSE_FOCUS)
         self._weights = weights / weights.sum()
-        self._nose = self._weights @ points
-        around = points / self._nose - (1 - NOSE_FOCUS)
+        self._nose = self._weights.dot(points).item()
+        around = points * (1 / self._nose) - (1 - NOSE_FOCUS)
         self._start = np.sqrt(around[:-1])
         self._end = self._start * np.sqrt(around[1:] / around[:-1])  # on the same branch
         self.steps = np.abs(self._end - self._start)
@@ -110,7 +118,7 @@ class _Unfolding:
         )
         by_nose = -(points @ by_point) / self._nose
         by_share = weights * np.outer(points - self._nose, by_nose).real / NOSE_FOCUS
-        by_share[reach.argmax()] -= self._shares @ by_share
+        by_share[self.farthest] -= self._shares @ by_share
         outward = np.conj(points) / (reach.clip(min=1e-300) * reach.max())
         return by_point + weights * by_nose + by_share * outward[:, None]
 

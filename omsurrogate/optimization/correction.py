@@ -123,7 +123,7 @@ class Corrector:
         evidence.directions = directions[:, :rank]
         evidence.unit_moves = moves[:, telling] / sizes[telling] @ mixes[:rank].T / gains[:rank]
 
-        *_, (outputs,), by_row = force_jacobian(self.aero.model.in_numpy, position.row_of(inputs))
+        *_, outputs, by_row = force_jacobian(self.aero.model.in_numpy, position.row_of(inputs))
         by_row[1] /= np.hypot(outputs[1], DRAG_SCALE)
         gradients = pull_back(evidence.solution.airfoil.section, by_row)
         evidence.predicted_slopes = (

@@ -15,14 +15,14 @@ import numpy as np
 from omsurrogate.arrays import Array
 from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.section import STATIONS
-from omsurrogate.surrogate.layers import Values, library_of
+from omsurrogate.surrogate.layers import Values, library_of, side_by_side
 from omsurrogate.surrogate.network import Shape
 
 SLACK = 0.1  # steps that a limit stands clear of the training cases
 STRAYS = 0.001  # the share of the training cases, at each end, that does not set a limit
 SHARPNESS = 30.0  # of the smooth minimum over the margins
 MAX_UNSEEN = 0.8  # degrees. Training cases cannot set this: the modes are made to fit them
-_WEDGE = np.sqrt(STATIONS[:-4]) * (1 - STATIONS[:-4])
+_MINUS_WEDGE = -np.sqrt(STATIONS[:-4]) * (1 - STATIONS[:-4])
 
 
 class _Quantity(NamedTuple):
@@ -72,8 +72,9 @@ class Domain:
 
     def margins(self, values: Values) -> Values:
         """To the lower limit of each of the `quantities`, and then to the upper ones."""
-        xp = library_of(values)
-        slopes, offsets = (xp.asarray(part, dtype=values.dtype) for part in self._margin_map)
+        slopes, offsets = self._margin_map
+        if not isinstance(values, np.ndarray):
+            slopes, offsets = values.new_tensor(slopes), values.new_tensor(offsets)
         return values @ slopes + offsets
 
     def margin(self, values: Values) -> Values:
@@ -85,7 +86,7 @@ class Domain:
         if self.margins(values).min(initial=0) >= least:
             return
         # Left as it is, a value that is not a number would spoil all of its case's margins.
-        beyond = 2 * _NO_LIMIT
+        values, beyond = np.atleast_2d(values), 2 * _NO_LIMIT
         outside = self.margins(np.nan_to_num(values, nan=beyond).clip(-beyond, beyond)) < least
         row = outside.any(axis=1).argmax()
         column = (np.flatnonzero(outside[row]) % len(_STEPS)).min()
@@ -114,17 +115,19 @@ class Domain:
 def quantities(ordinates: Values, shape: Shape, flow: Values, cl: Values) -> Values:
     """What the domain limits, one row for each flow. All are smooth functions of the inputs."""
     xp = library_of(flow)
-    thickness = ordinates[:, : len(STATIONS)] - ordinates[:, len(STATIONS) :]
+    mach, alpha, reynolds = flow.T
+    thickness = ordinates[..., : len(STATIONS)] - ordinates[..., len(STATIONS) :]
     greatest = _soft_max(thickness, 5000.0)
-    waist = -_soft_max(thickness[:, : len(_WEDGE)] / xp.asarray(-_WEDGE, dtype=flow.dtype), 1000.0)
-    squares = [shape.unseen, (shape.modes * shape.modes).sum(-1)[:, None]]
-    sizes = xp.sqrt(xp.concatenate(squares, axis=-1) + 1e-6)
-    of_shape = xp.concatenate([greatest, shape.gap, waist, sizes], axis=-1) + xp.zeros_like(cl)
-    drag_rise = flow[:, :1] + greatest + 0.1 * xp.sqrt(cl * cl + 1e-3)
-    return xp.concatenate([flow[:, :2], xp.log(flow[:, 2:]), of_shape, cl, drag_rise], axis=-1)
+    waist = -_soft_max(thickness[..., :-4] / xp.asarray(_MINUS_WEDGE, dtype=flow.dtype), 1000.0)
+    rough = (shape.unseen + 1e-6) ** 0.5
+    novelty = ((shape.modes * shape.modes).sum(-1) + 1e-6) ** 0.5
+    drag_rise = mach + greatest + 0.1 * (cl * cl + 1e-3) ** 0.5
+    return side_by_side(
+        mach, alpha, xp.log(reynolds), greatest, shape.gap, waist, rough, novelty, cl, drag_rise
+    )
 
 
 def _soft_max(values: Values, sharpness: float) -> Values:
-    xp = library_of(values)
-    top = (values.max(-1) if xp is np else values.detach().amax(-1))[:, None]
-    return top + xp.log(xp.exp(sharpness * (values - top)).sum(-1))[:, None] / sharpness
+    if isinstance(values, np.ndarray):
+        return np.logaddexp.reduce(sharpness * values, axis=-1) / sharpness
+    return (sharpness * values).logsumexp(-1) / sharpness

@@ -91,7 +91,7 @@ class Examples:
     def coarseness(self) -> Array:
         """For each row, the square of its mesh's cell size less that of the finest."""
         sizes = np.array([_cell_size(name) for name in self.recipes])
-        return sizes[:, None] ** 2 - _cell_size(self.recipe) ** 2
+        return sizes**2 - _cell_size(self.recipe) ** 2
 
     def folds(self, count: int) -> NDArray[np.int64]:
         """A fold for each row. Rows of one shape share a fold, if there are ``count`` shapes."""

@@ -39,7 +39,7 @@ def fit(
     network: Network, names: list[str], examples: Examples, recipe: Fit, on_step: Callable[[], None]
 ) -> None:
     """Train the layers of these ``names`` in place. Each member draws batches of its own."""
-    in_numpy = network.converted(lambda weights: weights.double().numpy())
+    in_numpy = network.in_numpy()
     ordinates, flow = split_inputs(examples.inputs)
     shape = in_numpy.see(ordinates)
     rows = in_numpy.features(shape, flow, examples.coarseness())

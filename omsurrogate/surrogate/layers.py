@@ -1,7 +1,8 @@
 """Fully connected networks, several of one size evaluated together, in torch or in numpy.
 
 torch trains, differentiates and runs large batches. For one case its overhead is most of the time,
-so the same code runs on numpy arrays too.
+so the same code runs on numpy arrays too. There a lone case may have no axis for the cases, which
+turns most of its arithmetic into that of plain numbers.
 """
 
 from __future__ import annotations
@@ -29,7 +30,16 @@ Tape: TypeAlias = list[Array]
 
 
 def library_of(values: Values) -> ModuleType:
-    return np if isinstance(values, np.ndarray) else torch
+    return torch if isinstance(values, Tensor) else np
+
+
+def side_by_side(*columns: Values) -> Values:
+    """A row for each entry of the first column. The others broadcast to it."""
+    if isinstance(columns[0], float):
+        return np.array(columns)
+    xp = library_of(columns[0])
+    zero = xp.zeros_like(columns[0])
+    return xp.stack([column + zero for column in columns], -1)
 
 
 def new_layers(members: int, sizes: Sequence[int]) -> list[Tensor]:
@@ -48,7 +58,9 @@ class Perceptrons:
     """
 
     def __init__(self, layers: Sequence[Values], activation: Activation) -> None:
-        self._layers = [(layer[:, -1:], layer[:, :-1]) for layer in layers]
+        # numpy adds a contiguous bias several times as fast.
+        tidy = np.ascontiguousarray if library_of(layers[0]) is np else lambda bias: bias
+        self._layers = [(tidy(layer[:, -1:]), layer[:, :-1]) for layer in layers]
         self._smooth = activation == "gelu"
 
     def __call__(self, values: Values, tape: Tape | None = None) -> Values:

@@ -26,6 +26,7 @@ from omsurrogate.surrogate.uncertainty import uncertainty
 MAX_FLOWS = 10_000_000  # in one call
 MOST_IN_DOUBLE = 1000  # flows; more of them run in single precision
 _FLOWS_AT_ONCE = 256  # so that a layer's values stay in the processor's cache
+_NUMBER = (float, int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ class Model:
     @cached_property
     def in_numpy(self) -> Network:
         """The same network, for arrays."""
-        return self.network.converted(torch.Tensor.numpy)
+        return self.network.in_numpy()
 
     @cached_property
     def _in_single(self) -> Network:
@@ -93,8 +94,8 @@ class Model:
     ) -> Prediction:
         """Estimate the flow. The conditions broadcast; any outside the domain is an error."""
         grid, flows = _flows(airfoil, mach, alpha, reynolds)
-        ordinates = airfoil.section.ordinates.reshape(1, -1)
-        if len(flows) <= MOST_IN_DOUBLE:
+        ordinates = airfoil.section.ordinates.ravel()
+        if flows.size <= 3 * MOST_IN_DOUBLE:
             with np.errstate(all="ignore"):  # the domain's check names what is wrong
                 outputs, doubts, values = self.assess(ordinates, flows)
                 self.domain.check(values)
@@ -108,11 +109,11 @@ class Model:
         """`predict` for one flow, and the gradients of Cl, Cd and Cm."""
         row = input_row(airfoil.section, flow.mach, flow.alpha, flow.reynolds)
         shape, members, outputs, by_row = force_jacobian(self.in_numpy, row)
-        ordinates, conditions = split_inputs(row[None])
-        self.domain.check(quantities(ordinates, shape, conditions, outputs[:, :1]))
+        ordinates, conditions = split_inputs(row)
+        self.domain.check(quantities(ordinates, shape, conditions, outputs[0]))
         doubts = uncertainty(self.in_numpy, members, outputs, shape)
         gradients = pull_back(airfoil.section, by_row)
-        return _prediction(outputs[0], doubts[0]), dict(zip(COEFFICIENTS, gradients, strict=True))
+        return _prediction(outputs, doubts), dict(zip(COEFFICIENTS, gradients, strict=True))
 
     def assess(self, ordinates: Values, flow: Values) -> Assessment:
         """All that the model says of some flows, whether in its domain or not."""
@@ -124,15 +125,15 @@ class Model:
         members = network.members(network.features(shape, flow))
         outputs = network.outputs(members, shape)
         doubts = uncertainty(network, members, outputs, shape)
-        return Assessment(outputs, doubts, quantities(ordinates, shape, flow, outputs[:, :1]))
+        return Assessment(outputs, doubts, quantities(ordinates, shape, flow, outputs.T[0]))
 
     def alpha_for(self, airfoil: Airfoil, mach: float, cl: float, reynolds: float) -> float:
         """The lowest alpha in the trained range where the predicted lift rises through ``cl``."""
 
         def excess(alpha: ArrayLike) -> Array:
             flows = _flows(airfoil, mach, alpha, reynolds)[1]
-            found = self.assess(airfoil.section.ordinates.reshape(1, -1), flows)
-            return np.asarray(found.outputs[:, 0] - cl)
+            found = self.assess(airfoil.section.ordinates.ravel(), flows)
+            return np.asarray(found.outputs[..., 0] - cl)
 
         low, high = self.domain.ranges["alpha"]
         alphas = np.linspace(low or 0, high or 0, 40) - airfoil.section.pitch
@@ -144,11 +145,11 @@ class Model:
                 "Choose another lift, or solve the case with `--solver su2`."
             )
         bracket = alphas[crossings[0] : crossings[0] + 2]
-        return float(brentq(lambda alpha: excess(alpha)[0], *bracket))
+        return float(brentq(excess, *bracket))
 
     @torch.inference_mode()
     def _predict_many(self, ordinates: Array, flows: Array) -> tuple[Array, Array]:
-        shape = torch.from_numpy(ordinates.astype(np.float32))
+        shape = torch.from_numpy(ordinates[None].astype(np.float32))
         outputs, doubts = np.empty((len(flows), OUTPUTS)), np.empty((len(flows), FORCES))
         for start in range(0, len(flows), _FLOWS_AT_ONCE):
             part = slice(start, start + _FLOWS_AT_ONCE)
@@ -162,6 +163,8 @@ def _flows(
     airfoil: Airfoil, mach: ArrayLike, alpha: ArrayLike, reynolds: ArrayLike
 ) -> tuple[tuple[int, ...], Array]:
     """The shape that the conditions broadcast to, and a row for each, with alpha of the chord."""
+    if isinstance(mach, _NUMBER) and isinstance(alpha, _NUMBER) and isinstance(reynolds, _NUMBER):
+        return (), np.array([mach, alpha + airfoil.section.pitch, reynolds])
     try:
         grid = np.broadcast(mach, alpha, reynolds)
         if grid.size > MAX_FLOWS:
@@ -177,6 +180,6 @@ def _flows(
 
 
 def _prediction(outputs: Array, doubts: Array) -> Prediction:
-    first = (-1, *range(outputs.ndim - 1))
-    cl, cd, cm = outputs[..., :FORCES].transpose(first)
-    return Prediction(cl, cd, cm, outputs[..., FORCES:], *doubts.transpose(first))
+    cl, cd, cm = outputs[..., 0][()], outputs[..., 1][()], outputs[..., 2][()]
+    spreads = doubts[..., 0][()], doubts[..., 1][()], doubts[..., 2][()]
+    return Prediction(cl, cd, cm, outputs[..., FORCES:], *spreads)

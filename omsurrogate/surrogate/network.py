@@ -13,7 +13,14 @@ from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COUNT
 from omsurrogate.geometry import encoding
 from omsurrogate.surrogate.inputs import split_inputs
-from omsurrogate.surrogate.layers import Perceptrons, Tape, Values, library_of, new_layers
+from omsurrogate.surrogate.layers import (
+    Perceptrons,
+    Tape,
+    Values,
+    library_of,
+    new_layers,
+    side_by_side,
+)
 from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
 from omsurrogate.surrogate.transforms import FORCES, OUTPUTS, from_learned, to_learned
 
@@ -29,12 +36,21 @@ SPREADS = np.array([2.0, 0.15, 0.15, 1.0, 0.004, 1.0])
 
 
 class Shape(NamedTuple):
-    """A shape as the network sees it. ``rest`` is in degrees, and ``unseen`` is its square."""
+    """A shape as the network sees it.
+
+    Attributes
+    ----------
+    rest, unseen
+        The slopes that the modes leave out, in degrees, and the sum of their squares.
+    price
+        The drag, in counts, that keeps an optimizer from using that detail.
+    """
 
     modes: Values
     gap: Values
     rest: Values
     unseen: Values
+    price: Values
 
 
 class Network:
@@ -52,8 +68,9 @@ class Network:
         self.recipe, self.adapters, self.weights = recipe, tuple(adapters), dict(weights)
         like = weights["modes"]
         self._xp = library_of(like)
-        self._centres, self._spreads, self._seen = (
-            self._xp.asarray(values, dtype=like.dtype) for values in (_CENTRES, SPREADS, SEEN)
+        self._centres, self._spreads, self._seen, self._own, self._before = (
+            self._xp.asarray(values, dtype=like.dtype)
+            for values in (_CENTRES, SPREADS, SEEN, *encoding.SLOPE_BANDS)
         )
         self._zeros = self._xp.zeros((recipe.members, 1, 1), dtype=like.dtype)
         self.base = self._perceptrons("base", recipe.depth)
@@ -69,19 +86,18 @@ class Network:
     @classmethod
     def new(cls, recipe: BaseRecipe, inputs: Array, outputs: Array) -> Network:
         """An untrained base, with the shape modes and the output scales of these cases."""
-        slopes = split_inputs(inputs)[0] @ encoding.SLOPES
-        variances, vectors = np.linalg.eigh(np.cov(slopes.T))  # the main modes come last
+        ordinates = split_inputs(inputs)[0]
+        covariance = np.cov((ordinates @ encoding.SLOPES).T)
+        variances, vectors = np.linalg.eigh(covariance)  # the main modes come last
         spread = np.sqrt(variances[-recipe.modes :].clip(min=1e-4))
-        vectors[:, -recipe.modes :] *= (
-            FIRST_MODE_SPREAD / spread[-1] * (spread[-1] / spread) ** WHITENING
-        )
         learned = to_learned(outputs, recipe.drag_offset)
         # Cases from a table have no Cp.
         mean, scale = np.nan_to_num([learned.mean(axis=0), learned.std(axis=0)])
         scale[FORCES:] = scale[FORCES:].mean()
         scales = {
-            "modes": encoding.SLOPES @ vectors,
-            "mode_mean": slopes.mean(axis=0) @ vectors,
+            "mean_shape": ordinates.mean(axis=0),
+            "modes": vectors[:, -recipe.modes :],
+            "mode_scale": FIRST_MODE_SPREAD / spread[-1] * (spread[-1] / spread) ** WHITENING,
             "output_mean": mean,
             "output_scale": scale.clip(min=1e-6),
         }
@@ -101,6 +117,10 @@ class Network:
         weights = {name: convert(value) for name, value in self.weights.items()}
         return Network(self.recipe, self.adapters, weights)
 
+    def in_numpy(self) -> Network:
+        """Of one in torch: its twin for arrays, in double precision."""
+        return self.converted(lambda weights: weights.detach().double().numpy())
+
     def base_alone(self) -> Network:
         return Network(self.recipe, (), self.weights)
 
@@ -110,32 +130,29 @@ class Network:
         return self.outputs(self.members(self.features(shape, flow)), shape)
 
     def see(self, ordinates: Values) -> Shape:
-        parts = ordinates @ self.weights["modes"] - self.weights["mode_mean"]
-        rest, half = parts[:, : -self.recipe.modes], encoding.SIZE // 2
-        gap = ordinates[:, half - 1 : half] - ordinates[:, -1:]
-        return Shape(parts[:, -self.recipe.modes :], gap, rest, (rest * rest).sum(-1)[:, None])
+        apart, vectors = ordinates - self.weights["mean_shape"], self.weights["modes"]
+        slopes = apart * self._own
+        slopes[..., 1:] += apart[..., :-1] * self._before
+        modes = slopes @ vectors
+        rest = slopes - modes @ vectors.T
+        unseen, gap = (rest * rest).sum(-1), ordinates.T[encoding.SIZE // 2 - 1] - ordinates.T[-1]
+        price = unseen * (DETAIL_PRICE[0] + DETAIL_PRICE[1] * unseen)
+        return Shape(modes * self.weights["mode_scale"], gap, rest, unseen, price)
 
     def features(self, shape: Shape, flow: Values, coarseness: Values = 0.0) -> Values:
         """One row for each flow. There is one shape for all of them, or one for each."""
         xp = self._xp
-        mach, alpha, reynolds = flow[:, :1], flow[:, 1:2], flow[:, 2:]
-        zero = xp.zeros_like(mach)
-        compressibility = (1 - mach * mach) ** -0.5
-        others = [
-            alpha,
-            mach,
-            compressibility,
-            xp.log(reynolds),
-            shape.gap + zero,
-            coarseness + zero,
-        ]
-        scaled = (xp.concatenate(others, axis=-1) - self._centres) / self._spreads
-        return xp.concatenate([compressibility, shape.modes + zero, scaled], axis=-1)
+        mach, alpha, reynolds = flow.T
+        factor = (1 - mach * mach) ** -0.5
+        others = side_by_side(alpha, mach, factor, xp.log(reynolds), shape.gap, coarseness)
+        modes = shape.modes if flow.ndim == 1 else shape.modes + xp.zeros_like(flow[:, :1])
+        scaled = (others - self._centres) / self._spreads
+        return xp.concatenate([factor[..., None], modes, scaled], axis=-1)
 
     def members(self, features: Values, tape: Tape | None = None) -> Values:
         """Each member's outputs on the scale that it is trained on: (members, cases, outputs)."""
         xp, end = self._xp, self.recipe.modes + 2
-        features = self._for_each_member(features)
+        alone, features = features.ndim == 1, self._for_each_member(features)
         given = self._given(features, tape)
         if tape is not None:
             tape.append(given)
@@ -147,25 +164,29 @@ class Network:
             if shift is not None:
                 seen = xp.concatenate([seen, features[..., start:]], axis=-1)
             outputs = outputs + residual(seen, tape)
-        return outputs
+        return outputs[:, 0] if alone else outputs
 
     def outputs(self, members: Values, shape: Shape) -> Values:
         """The members' mean as a prediction, with drag added for the shape's unseen detail."""
         scale = self.weights["output_scale"] / len(members)
         learned = members.sum(0) * scale + self.weights["output_mean"]
-        return from_learned(learned, self.drag_offset - detail_price(shape))
+        return from_learned(learned, self.drag_offset - shape.price)
 
     def displaced(self, row: Array) -> Array:
         """What the base is given in place of ``row``: the shape with a boundary layer."""
-        ordinates, flow = split_inputs(row[None])
+        ordinates, flow = split_inputs(row)
         features = self._for_each_member(self.features(self.see(ordinates), flow))
         shift = (self._given(features) - features[..., 1 : self.recipe.modes + 2]).mean(axis=(0, 1))
-        by_mode = np.linalg.inv(self.weights["modes"])[-self.recipe.modes :]
-        return row + np.append(shift[:-1] @ by_mode, [0, SPREADS[0] * shift[-1], 0])
+        return row + np.append(shift[:-1] @ self.mode_shapes(), [0, SPREADS[0] * shift[-1], 0])
+
+    def mode_shapes(self) -> Array:
+        """The change of ordinates that raises each mode by 1."""
+        slopes = self.weights["modes"] / self.weights["mode_scale"]
+        return np.linalg.solve(encoding.SLOPES.T, slopes).T
 
     def targets(self, outputs: Array, shape: Shape) -> Array:
         """A solver's outputs, on the scale of `members`. The inverse of `outputs`."""
-        price = np.minimum(detail_price(shape), (outputs[:, 1:2] / COUNT + self.drag_offset) / 2)
+        price = np.minimum(shape.price, (outputs[:, 1] / COUNT + self.drag_offset) / 2)
         learned = to_learned(outputs, self.drag_offset - price)
         return (learned - self.weights["output_mean"]) / self.weights["output_scale"]
 
@@ -188,11 +209,6 @@ class Network:
     def _perceptrons(self, name: str, depth: int) -> Perceptrons:
         layers = [self.weights[f"{name}.{layer}"] for layer in range(depth + 1)]
         return Perceptrons(layers, self.recipe.activation)
-
-
-def detail_price(shape: Shape) -> Values:
-    """The drag, in counts, that keeps an optimizer from using detail that the network misses."""
-    return shape.unseen * (DETAIL_PRICE[0] + DETAIL_PRICE[1] * shape.unseen)
 
 
 def _new(

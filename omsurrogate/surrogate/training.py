@@ -84,8 +84,7 @@ def transfer(
 
 
 def _held_out(network: Network, examples: Examples) -> HeldOut:
-    in_numpy = network.converted(lambda weights: weights.double().numpy())
-    return HeldOut.of(in_numpy, *split_inputs(examples.inputs))
+    return HeldOut.of(network.in_numpy(), *split_inputs(examples.inputs))
 
 
 def _cross_validate(
@@ -105,8 +104,8 @@ def _finish(
 ) -> Model:
     network.weights["doubt"] = torch.tensor(calibrate(held_out, truth.outputs)).float()
     ordinates, flow = split_inputs(examples.inputs)
-    shape = network.converted(lambda weights: weights.double().numpy()).see(ordinates)
-    values = quantities(ordinates, shape, flow, examples.outputs[:, :1])
+    shape = network.in_numpy().see(ordinates)
+    values = quantities(ordinates, shape, flow, examples.outputs[:, 0])
     domain = Domain.around(values, examples.physics == "rans", parent.domain if parent else None)
     counts = Counter(parent.trained_on if parent else {}) + examples.counts()
     return Model(

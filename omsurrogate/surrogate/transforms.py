@@ -11,7 +11,7 @@ import numpy as np
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COUNT, CP_X
-from omsurrogate.surrogate.layers import Values, library_of
+from omsurrogate.surrogate.layers import Values, library_of, side_by_side
 
 FORCES = 3
 OUTPUTS = FORCES + len(CP_X)
@@ -22,25 +22,21 @@ _MOMENT_SHIFT, _MOMENT_SCALE = 0.965, 0.04
 def to_learned(outputs: Values, drag_offset: Values) -> Values:
     """``drag_offset``, in counts, keeps Euler drag positive: it is near zero without a shock."""
     xp = library_of(outputs)
-    cl, cd, cm, cp = split_outputs(outputs)
+    cl, cd, cm = outputs[..., :FORCES].T
     drag = _DRAG_FACTOR * xp.log(cd / COUNT + drag_offset)
-    return xp.concatenate([cl, drag, (xp.exp(cm) - _MOMENT_SHIFT) / _MOMENT_SCALE, cp], axis=-1)
+    moment = (xp.exp(cm) - _MOMENT_SHIFT) / _MOMENT_SCALE
+    return xp.concatenate([side_by_side(cl, drag, moment), outputs[..., FORCES:]], axis=-1)
 
 
 def from_learned(learned: Values, drag_offset: Values) -> Values:
     xp = library_of(learned)
-    cl, drag, moment, cp = split_outputs(learned)
+    cl, drag, moment = learned[..., :FORCES].T
     cd = (xp.exp(drag / _DRAG_FACTOR) - drag_offset) * COUNT
     cm = xp.log(abs(moment * _MOMENT_SCALE + _MOMENT_SHIFT))
-    return xp.concatenate([cl, cd, cm, cp], axis=-1)
+    return xp.concatenate([side_by_side(cl, cd, cm), learned[..., FORCES:]], axis=-1)
 
 
 def force_slopes(outputs: Array, drag_offset: float) -> Array:
     """The derivatives of Cl, Cd and Cm by their learned values, for one row."""
     drag = (outputs[1] + drag_offset * COUNT) / _DRAG_FACTOR
     return np.array([1, drag, _MOMENT_SCALE / math.exp(outputs[2])])
-
-
-def split_outputs(outputs: Values) -> tuple[Values, Values, Values, Values]:
-    """Cl, Cd, Cm and Cp. The first three keep a dimension of one."""
-    return outputs[..., :1], outputs[..., 1:2], outputs[..., 2:FORCES], outputs[..., FORCES:]

@@ -15,15 +15,14 @@ from scipy.stats.mstats import hdquantiles
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COUNT
-from omsurrogate.surrogate.layers import Values, library_of
-from omsurrogate.surrogate.network import Network, Shape, detail_price
+from omsurrogate.surrogate.layers import Values, side_by_side
+from omsurrogate.surrogate.network import Network, Shape
 from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
 
 COVERAGE = 0.9
 TAIL = 4.0  # degrees of freedom of the Student distribution that the errors are fitted with
 PRIOR = 0.1  # pulls the three terms' logarithms toward equal shares
-DETAIL_DOUBT = np.array([1e-3, COUNT, 2e-4])  # of Cl, Cd and Cm, per count of the detail's price
-_IS_DRAG = np.array([0.0, 1.0, 0.0])
+DETAIL_DOUBT = (1e-3, COUNT, 2e-4)  # of Cl, Cd and Cm, per count of the detail's price
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +42,18 @@ class HeldOut:
 
 def uncertainty(network: Network, members: Values, outputs: Values, shape: Shape) -> Values:
     """The half-width of the interval about Cl, Cd and Cm that holds the truth 9 times in 10."""
-    xp, weights = library_of(members), network.weights["doubt"]
-    spread = xp.sqrt(_variance(members) @ weights[:-1] + weights[-1])
-    detail = detail_price(shape) * xp.asarray(DETAIL_DOUBT, dtype=members.dtype)
-    return xp.hypot(spread * _scale(outputs, network.drag_offset), detail)
+    weights = network.weights["doubt"]
+    cl, cd, cm = (_variance(members) @ weights[:-1] + weights[-1]).T
+    # Drag is learned as a logarithm, so its uncertainty is in proportion to it.
+    cd = cd * (outputs.T[1] + network.drag_offset * COUNT) ** 2
+    pairs = zip((cl, cd, cm), DETAIL_DOUBT, strict=True)
+    return side_by_side(*[(own + (rate * shape.price) ** 2) ** 0.5 for own, rate in pairs])
 
 
 def calibrate(held_out: HeldOut, truth: Array) -> Array:
     """The weights ``doubt``: of each output's variance, and last the floor, for each force."""
-    errors = (held_out.outputs - truth)[:, :FORCES] / _scale(held_out.outputs, held_out.drag_offset)
+    errors = (held_out.outputs - truth)[:, :FORCES]
+    errors[:, 1] /= held_out.outputs[:, 1] + held_out.drag_offset * COUNT
     variances = np.column_stack([held_out.variances, np.ones(len(truth))])
     weights = np.zeros((OUTPUTS + 1, FORCES))
     for force in range(FORCES):
@@ -81,9 +83,3 @@ def _mix(terms: Array, errors: Array) -> Array:
 def _variance(members: Values) -> Values:
     apart = members - members.sum(0) / len(members)
     return (apart * apart).sum(0)
-
-
-def _scale(outputs: Values, drag_offset: float) -> Values:
-    """Drag is learned as a logarithm, so its uncertainty is in proportion to it."""
-    is_drag = library_of(outputs).asarray(_IS_DRAG, dtype=outputs.dtype)
-    return 1 + (outputs[:, :FORCES] + (drag_offset * COUNT - 1)) * is_drag

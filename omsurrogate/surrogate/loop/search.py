@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from omsurrogate.arrays import Array
 from omsurrogate.geometry import encoding
 from omsurrogate.surrogate.inputs import split_inputs
-from omsurrogate.surrogate.layers import Values, library_of
+from omsurrogate.surrogate.layers import Values, side_by_side
 from omsurrogate.surrogate.loop.problems import Problem
 from omsurrogate.surrogate.model import Model
 
@@ -104,6 +104,5 @@ class _Scaled:
 
     def _responses(self, rows: Values) -> Values:
         outputs, doubts, values = self._model.assess(*split_inputs(rows))
-        drag = outputs[:, 1:2] + self._caution * doubts[:, 1:2]
-        parts = [outputs[:, :1], drag, outputs[:, 2:3], self._model.domain.margin(values)]
-        return library_of(rows).concatenate(parts, axis=-1)
+        drag = outputs[:, 1] + self._caution * doubts[:, 1]
+        return side_by_side(outputs[:, 0], drag, outputs[:, 2], self._model.domain.margin(values))
