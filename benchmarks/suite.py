@@ -28,7 +28,7 @@ from omsurrogate.cfd.flow import COUNT, Solver
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.drag import minimize
-from omsurrogate.optimization.drag.assembly import assemble, geometric_bounds, point_name
+from omsurrogate.optimization.drag.assembly import assemble, point_name
 from omsurrogate.optimization.drag.case_file import read_case
 from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.optimization.outcome import Check, Cost
@@ -51,7 +51,7 @@ def row_of(problem: DragProblem, points: Sequence[Analysis], cost: Cost) -> Row:
         outside = abs(found.cm - np.clip(found.cm, point.cm_min or -1, point.cm_max or 1))
         misses += [abs(short) / NEAR["cl"], outside / NEAR["cm"]]
         charge += weight * (PRICES["cl"] * max(short, 0) + PRICES["cm"] * outside)
-    for bound in geometric_bounds(problem):
+    for bound in problem.bounds:
         value = bound.value(section)
         share = abs(value - np.clip(value, bound.lower or 0, bound.upper or 1)) / bound.baseline
         misses.append(share / NEAR["shape"])

@@ -7,8 +7,10 @@ os.environ["OPENMDAO_REPORTS"] = "0"
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
 from omsurrogate import Airfoil
+from omsurrogate.cli.app import app
 
 settings.register_profile("quick", max_examples=10, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -34,5 +36,17 @@ def cli():
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode != 0) == fails, done.stderr
         return done.stderr if fails else done.stdout
+
+    return run
+
+
+@pytest.fixture
+def command():
+    """Runs the command in this process, which is quicker. Its errors are raised."""
+
+    def run(line, *more):
+        done = CliRunner().invoke(app, [*line.split(), *map(str, more)], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.stdout
 
     return run

@@ -1,4 +1,6 @@
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -83,6 +85,17 @@ def test_a_written_file_reads_back_unchanged(name):
     back = Airfoil.load("out.dat")
     assert np.array_equal(back.coords, airfoil.coords)
     assert back.name.endswith(" ".join(name.split()))
+
+
+@pytest.mark.skipif(not shutil.which("xfoil"), reason="XFOIL is not on the PATH")
+@pytest.mark.parametrize("name", ["Flügel <b>", "0.5 0.5", "# 1", "/ 2", ", 3"])
+def test_a_written_file_loads_in_xfoil(name):
+    Airfoil(naca_points("naca0012"), name).save("out.dat")
+    typed = b"plop\ng\n\nload out.dat\n\nquit\n"
+    said = subprocess.run("xfoil", input=typed, capture_output=True, timeout=60).stdout
+    assert b"Labeled airfoil file" in said
+    assert re.search(rb"input coordinate points: +201", said)
+    assert re.search(rb"Max thickness = +0\.1200", said)
 
 
 def test_an_unknown_name_lists_the_choices():

@@ -34,7 +34,7 @@ def test_a_prediction_is_labelled_as_one(cli):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (f"analyze rae2822 {POINT}", "either --alpha or --cl"),
+        (f"analyze rae2822 {POINT}", "either cl or alpha"),
         ("analyze rae2822 --mach 0.7 --reynolds 6.5 --alpha 1", "such as 6.5e6"),
         ("analyze rae2822 --mach 0.9 --reynolds 6e6 --alpha 1", "--solver su2"),
         ("info missing.dat", "not a file"),
@@ -81,7 +81,7 @@ def test_the_main_job_with_real_su2(cli):
     assert result["flow_solves"] + result["adjoint_solves"] <= 10
     assert result["baseline"]["cl"] == pytest.approx(0.824, abs=1e-4)
     assert optimum["cd"] < 0.75 * result["baseline"]["cd"]
-    assert Path("run/report.html").read_text(encoding="utf-8").count("<img") == 3
+    assert Path("run/report.html").read_text(encoding="utf-8").count("<img") == 4
 
     line = f"analyze run/optimized.dat {POINT} --alpha {optimum['alpha']} --solver su2"
     cold = json.loads(cli(line, "--mesh", "coarse", "--json"))

@@ -12,8 +12,9 @@ from omsurrogate.errors import InputError
 from omsurrogate.geometry import measures
 from omsurrogate.optimization.drag import minimize
 from omsurrogate.optimization.drag.case_file import read_case
-from omsurrogate.optimization.drag.problem import Constraints, DragProblem, OperatingPoint
-from omsurrogate.report.folder import write_results
+from omsurrogate.optimization.drag.constraints import Constraints
+from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
+from omsurrogate.report.drag import write_results
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = (ROOT / "examples" / "multipoint.toml").read_text()
@@ -54,7 +55,7 @@ def test_the_trailing_edge_is_opened_or_closed_in_any_frame(name, wanted):
     problem = DragProblem(
         airfoil, (OperatingPoint(0.7, 6e6, 0.5),), Constraints(te_thickness=wanted)
     )
-    before, after = airfoil.section, problem.start().section
+    before, after = airfoil.section, problem.start.section
     assert after.te_gap == pytest.approx(wanted, abs=1e-6)
     assert np.mean(after.ordinates - before.ordinates, axis=0) == pytest.approx(0, abs=3e-5)
 
@@ -81,9 +82,9 @@ def test_the_benchmark_problems_read():
         ("cm_min", "cm_mim", "point 1: unknown key `cm_mim`. Did you mean `cm_min`"),
         ("min = 0.07", "mn = 0.07", "thickness 2: unknown key `mn`"),
         ("[cage]", "[cgae]", "Did you mean `cage`"),
-        ("alpha = 1.2", "alpha = 1.2\ncl = 0.3", "either `cl` or `alpha`"),
+        ("alpha = 1.2", "alpha = 1.2\ncl = 0.3", "either cl or alpha"),
         ("cl = 0.7", "cl = 0.7\nCL = 0.8", "twice"),
-        ("cl = 0.7", "cl = nan", "must be numbers"),
+        ("cl = 0.7", "cl = nan", "Give a number"),
         ("weight = 3", "weight = 3\ncm_max = -0.2", "no design can meet both"),
         ("x = 0.2", "x = 20", "off the chord"),
         ("x = 0.2", "x = 0.7", "the same `x`"),

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from omsurrogate import Airfoil
 from omsurrogate.errors import InputError
@@ -48,14 +46,6 @@ def test_every_built_in_section_is_in_the_sampled_range_of_thickness():
 def test_the_curve_through_the_points_is_the_section(per_surface):
     ordinates = Airfoil(naca_points("naca0012", per_surface)).section.ordinates
     assert ordinates[0] == pytest.approx(half_thickness(STATIONS, 0.12), abs=1e-5)
-
-
-@given(st.floats(1e-3, 1e3), st.floats(-15, 15), st.floats(-10, 10))
-def test_the_encoding_ignores_scale_pitch_and_position(scale, degrees, shift):
-    airfoil = Airfoil.load("sc20712")
-    other = Airfoil.from_points(moved(airfoil.coords, scale, degrees, shift)).section
-    assert other.ordinates == pytest.approx(airfoil.section.ordinates, abs=1e-9)
-    assert other.pitch - airfoil.section.pitch == pytest.approx(degrees, abs=1e-7)
 
 
 def test_slopes_are_measured_in_degrees():

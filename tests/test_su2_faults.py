@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,17 @@ def test_a_broken_solve_is_a_failure_with_its_reason_and_log(rae, pretend_su2, s
         SU2("euler", "coarse", timeout=3).solve(rae, FLOW)
     assert caught.value.reason == reason
     assert "starting" in caught.value.log
+
+
+@pytest.mark.parametrize("script", ["exit 3", history("1,-9,nan,0.01,0")])
+def test_a_command_ends_in_one_message_and_writes_no_result(cli, pretend_su2, script, monkeypatch):
+    pretend_su2(script)
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))
+    line = "optimize rae2822 --mach 0.7 --reynolds 6e6 --cl 0.5 --mesh coarse --out run"
+    (said,) = cli(line, fails=True).strip().splitlines()
+    (log,) = Path.cwd().glob("omsurrogate-*.log")
+    assert said.endswith(f"log is in {log}.")
+    assert not list(Path("run").glob("[a-z]*.*"))
 
 
 def test_real_su2_ended_politely_gives_no_result(rae, pretend_su2):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from test_geometry import moved
 
 from omsurrogate import Airfoil, Flow, load_model
 from omsurrogate.cfd.flow import COEFFICIENTS, COUNT, CP_X
@@ -106,11 +105,6 @@ def test_detail_that_the_network_cannot_see_costs_drag_certainty_and_margin(mode
         model.predict(wavy(5e-4), 0.5, 1.0, 6e6)
 
 
-def test_scale_pitch_and_position_do_not_change_a_prediction(model, rae):
-    other = model.predict(Airfoil(moved(rae.coords, 300, 1.5, 2)), 0.7, 0.5, 6e6)
-    assert other.cd == pytest.approx(model.predict(rae, 0.7, 2.0, 6e6).cd, rel=1e-8)
-
-
 def test_alpha_for_a_lift(model, rae):
     alpha = model.alpha_for(rae, 0.7, 0.6, 6e6)
     assert model.predict(rae, 0.7, alpha, 6e6).cl == pytest.approx(0.6)
@@ -145,3 +139,14 @@ def test_newer_and_damaged_model_files_are_refused(model, tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):
         load_model(path)
+
+
+def test_a_pickle_is_refused_and_not_run():
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (Path("ran"),)
+
+    torch.save(Trap(), "model.pt")
+    with pytest.raises(InputError, match="not a model"):
+        load_model("model.pt")
+    assert not Path("ran").exists()

@@ -13,12 +13,14 @@ from omsurrogate.geometry.stations import cosine_stations, surface_order
 
 COUNT = 1e-4
 """One drag count."""
+GAMMA = 1.4
 
 Coefficient = Literal["cl", "cd", "cm"]
 COEFFICIENTS: tuple[Coefficient, ...] = ("cl", "cd", "cm")
 Weights = tuple[float, float, float]
 """Of Cl, Cd and Cm, in a sum whose gradient takes one adjoint solve."""
 Physics = Literal["euler", "rans"]
+Level = Literal["coarse", "standard", "fine"]
 
 MACH_LIMITS = (0.05, 0.999)
 REYNOLDS_LIMITS = (1e5, 1e9)
@@ -65,6 +67,8 @@ class Solution:
         The share of the chord under reversed flow, both surfaces added. Zero for Euler.
     state
         The solver's own field, for warm starts and adjoints.
+    mesh
+        The level of omsurrogate's mesh, if ``state`` is a field on its nodes as in `wall`.
     """
 
     airfoil: Airfoil
@@ -77,6 +81,7 @@ class Solution:
     iterations: int
     cpu_seconds: float
     state: Array = field(repr=False)
+    mesh: Level | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,11 +39,17 @@ class Ledger:
 
     With a ``folder``, each solve is stored there as it ends. One that is found there is not run
     again. It counts as it did when it was run, and as ``reused`` too.
+
+    Attributes
+    ----------
+    failures
+        A line for each solve that failed.
     """
 
     def __init__(self, solver: Solver, warm: bool = False, folder: Path | None = None) -> None:
         self.flow_solves = self.adjoint_solves = self.reused = 0
         self.cpu_seconds = 0.0
+        self.failures: list[str] = []
         self.has_adjoint: bool = getattr(solver, "has_adjoint", hasattr(solver, "gradient"))
         self._solver, self._warm = solver, warm
         self._archive = Archive(folder, solver.recipe, solver.physics) if folder else None
@@ -113,6 +119,8 @@ class Ledger:
             self.cpu_seconds += end.cpu_seconds
             self.reused += stored is not None
         if isinstance(end, SolveError):
+            case = f"{'Adjoint' if of else 'Flow'} at Mach {flow.mach:g}, alpha {flow.alpha:.3f}"
+            self.failures.append(f"{case}, {end.reason}: {end.detail}")
             raise end
         return cast(_Result, end)
 

@@ -11,18 +11,17 @@ The constants here are part of the recipe: changing one changes results and need
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import Level
 from omsurrogate.errors import SolveError
 from omsurrogate.geometry.section import Section
 from omsurrogate.geometry.stations import cosine_stations, surface_order
 
-Level = Literal["coarse", "standard", "fine"]
 REFINEMENT: dict[Level, float] = {"coarse": 2 / 3, "standard": 1.0, "fine": 1.5}
 
 FAR_FIELD = 500.0  # chords

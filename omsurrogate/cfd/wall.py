@@ -9,11 +9,24 @@ from __future__ import annotations
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import CP_STATIONS
+from omsurrogate.cfd.flow import CP_STATIONS, GAMMA
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.geometry.stations import surface_order
 
-GAMMA = 1.4
+
+def pressure(state: Array) -> Array:
+    density, momentum, energy = state[..., 0], state[..., 1:3], state[..., 3]
+    return np.asarray((GAMMA - 1) * (energy - (momentum**2).sum(axis=-1) / (2 * density)))
+
+
+def pressure_coefficient(state: Array, mach: float) -> Array:
+    return (pressure(state) - 1 / GAMMA) / (mach**2 / 2)
+
+
+def sonic_cp(mach: float) -> float:
+    """The pressure coefficient at which an isentropic flow reaches the speed of sound."""
+    ratio = ((2 + (GAMMA - 1) * mach**2) / (GAMMA + 1)) ** (GAMMA / (GAMMA - 1))
+    return float((ratio - 1) / (GAMMA * mach**2 / 2))
 
 
 def wall_cp(mesh: Mesh, state: Array, mach: float) -> Array:
@@ -22,9 +35,7 @@ def wall_cp(mesh: Mesh, state: Array, mach: float) -> Array:
     The trailing edge is a corner, whose node has no meaningful pressure. It gets the value of the
     station before it on each surface.
     """
-    density, momentum, energy = state[0, :, 0], state[0, :, 1:3], state[0, :, 3]
-    pressure = (GAMMA - 1) * (energy - (momentum**2).sum(axis=1) / (2 * density))
-    cp = (pressure - 1 / GAMMA) / (mach**2 / 2)
+    cp = pressure_coefficient(state[0], mach)
     x = mesh.points[0, :, 0].clip(0)
     roots = np.sqrt(CP_STATIONS.clip(max=CP_STATIONS[-2]))
     upper, lower = (

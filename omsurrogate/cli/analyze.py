@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
-from typing import Annotated
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from omsurrogate.cli import options
 from omsurrogate.cli.display import show, status
-from omsurrogate.cli.options import AirfoilName, AsJson, Mach, Mesh, MeshLevel, ModelName, Reynolds
-from omsurrogate.errors import InputError
+from omsurrogate.cli.outputs import check_free
+from omsurrogate.errors import InputError, OutsideDomainError
+
+if TYPE_CHECKING:
+    from omsurrogate.optimization.analysis import Analysis
+    from omsurrogate.surrogate.model import Model
+
+_IMAGES = (".png", ".svg", ".pdf")
 
 
-class Source(StrEnum):
-    surrogate = "surrogate"
-    su2 = "su2"
-
-
-def info(airfoil: AirfoilName, as_json: AsJson = False) -> None:
+def info(airfoil: options.AirfoilName, as_json: options.AsJson = False) -> None:
     """Measure an airfoil, per unit chord."""
     from omsurrogate.geometry.airfoil import Airfoil
     from omsurrogate.geometry.measures import summary
@@ -28,37 +31,52 @@ def info(airfoil: AirfoilName, as_json: AsJson = False) -> None:
 
 
 def analyze(
-    airfoil: AirfoilName,
-    mach: Mach,
-    reynolds: Reynolds,
+    airfoil: options.AirfoilName,
+    mach: Annotated[float, Option(help="Free-stream Mach number.")],
+    reynolds: options.Reynolds = None,
     alpha: Annotated[float | None, Option(help="Angle of attack, in degrees.")] = None,
     cl: Annotated[float | None, Option(help="Lift coefficient to find alpha for.")] = None,
-    solver: Annotated[Source, Option(help="What gives the values.")] = Source.surrogate,
-    mesh: Mesh = MeshLevel.standard,
-    model: ModelName = "default",
-    as_json: AsJson = False,
+    altitude: options.Altitude = None,
+    chord: options.Chord = None,
+    solver: options.SourceName = options.Source.surrogate,
+    mesh: options.Mesh = options.MeshLevel.standard,
+    model: options.ModelName = "default",
+    plot: Annotated[Path | None, Option(help="Draw Cp in this .png, .svg or .pdf file.")] = None,
+    vtk: Annotated[Path | None, Option(help="Keep the mesh and flow in this .vtk file.")] = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Lift, drag and moment at one angle of attack or one lift."""
-    from omsurrogate.cfd.flow import COUNT, Flow
-    from omsurrogate.cfd.su2 import SU2
+    from omsurrogate.cfd.field import Field
     from omsurrogate.geometry.airfoil import Airfoil
-    from omsurrogate.optimization.analysis import at_alpha, at_lift
+    from omsurrogate.optimization.analysis import Condition, analyze_at
+    from omsurrogate.storage import write_whole
     from omsurrogate.surrogate.files import load_model
 
-    section, network = Airfoil.load(airfoil), load_model(model)
-    su2 = SU2(mesh=mesh.value) if solver is Source.su2 else None
+    condition = Condition(mach, reynolds, cl, alpha, altitude, chord)
+    section, network, cfd = Airfoil.load(airfoil), load_model(model), options.solver(solver, mesh)
+    if vtk and cfd is None:
+        raise InputError("The surrogate has no flow field. For --vtk, add --solver su2.")
+    for file, suffixes in ((plot, _IMAGES), (vtk, (".vtk",))):
+        if file:
+            check_free(file, overwrite, suffixes)
     with status.status("Solving"):
-        if alpha is not None and cl is None:
-            found = at_alpha(network, su2, section, Flow(mach, alpha, reynolds))
-        elif cl is not None and alpha is None:
-            found = at_lift(network, su2, section, mach, cl, reynolds)
-        else:
-            raise InputError("Give either --alpha or --cl.")
-    source = su2.recipe if su2 else f"{network.physics} surrogate"
-    if as_json:
-        show(found.summary() | {"source": source}, as_json)
-        return
+        found = analyze_at(network, cfd, section, condition)
+    source = options.source_of(cfd, network)
+    how = f"solved by {source}" if found.verified else f"predicted by the {source}, not verified"
+    title = f"{section.name}, {condition.describe()}: {how}"
+    show(found.summary() | {"source": source} if as_json else _texts(found), as_json, title)
+    if plot:
+        write_whole(plot, _pressure_image(found, network, title, plot.suffix[1:].lower()))
+    if vtk and found.solution and (field := Field.of(found.solution)):
+        write_whole(vtk, field.as_vtk())
+
+
+def _texts(found: Analysis) -> dict[str, str]:
+    from omsurrogate.cfd.flow import COUNT
+
     values = {
+        "reynolds": f"{found.flow.reynolds:.4g}",
         "alpha": f"{found.flow.alpha:.3f} deg",
         "cl": f"{found.cl:.4f}",
         "cd": f"{found.cd:.6f} ({found.cd / COUNT:.1f} counts)",
@@ -67,5 +85,16 @@ def analyze(
     for name, doubt in found.uncertainty.items():
         text = f"{doubt / COUNT:.1f} counts" if name == "cd" else f"{doubt:.4f}"
         values[name] += f", within {text} in 9 cases of 10"
-    how = f"solved by {source}" if found.verified else f"predicted by the {source}, not verified"
-    show(values, as_json, f"{section.name}, Mach {mach:g}, Re {reynolds:.3g}: {how}")
+    return values
+
+
+def _pressure_image(found: Analysis, model: Model, title: str, kind: str) -> bytes:
+    """A solver's curve has the model's over it, at the same alpha, if that is in its domain."""
+    from omsurrogate.optimization.analysis import Analysis
+    from omsurrogate.report.plots import pressure_figure
+    from omsurrogate.report.style import as_image, titled
+
+    curves = {"RANS": found} if found.verified else {}
+    with suppress(OutsideDomainError):
+        curves["surrogate"] = Analysis.predicted(model, found.airfoil, found.flow)
+    return as_image(titled(pressure_figure(curves), title), kind)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import tempfile
 
 import typer
 
-from omsurrogate.cli import analyze, generate, learn, optimize, setup
+from omsurrogate.cli import analyze, generate, learn, optimize, polar, setup
+from omsurrogate.cli.display import printable
 from omsurrogate.errors import OmsurrogateError, SolveError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(
     help="Airfoil analysis and drag optimization with a surrogate that RANS checks.",
@@ -20,6 +24,7 @@ app = typer.Typer(
 for command in (
     analyze.info,
     analyze.analyze,
+    polar.polar,
     optimize.optimize,
     generate.generate,
     learn.train,
@@ -35,8 +40,11 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
         app(prog_name="omsurrogate")
-    except (OmsurrogateError, OSError) as error:
-        sys.exit(f"Error: {error}{_keep_log(error)}")
+    except OmsurrogateError as error:
+        sys.exit(printable(f"Error: {error}{_keep_log(error)}"))
+    except OSError as error:
+        remedy = ". Make room, and run the same command again." * (error.errno in _NO_ROOM)
+        sys.exit(printable(f"Error: {error}{remedy}"))
 
 
 def _keep_log(error: Exception) -> str:

@@ -17,14 +17,19 @@ def show(values: Mapping[str, object], as_json: bool, title: str = "") -> None:
         print(json.dumps(values))
         return
     if title:
-        print("".join(letter for letter in title if letter.isprintable()))
+        print(printable(title))
     width = max(map(len, values))
     for name, value in values.items():
         text = f"{value:.5g}" if isinstance(value, float) else value
         print(f"  {name:<{width}}  {text}")
 
 
-def progress_bar(counted: bool = True) -> Progress:
+def printable(text: str) -> str:
+    """One line, with nothing that could steer the terminal."""
+    return "".join(letter for letter in " ".join(text.split()) if letter.isprintable())
+
+
+def progress_bar(counted: bool = True, shown: bool = True) -> Progress:
     counts = [MofNCompleteColumn()] if counted else []
     columns = *Progress.get_default_columns(), *counts, TimeElapsedColumn()
-    return Progress(*columns, console=status, speed_estimate_period=600)
+    return Progress(*columns, console=status, speed_estimate_period=600, disable=not shown)

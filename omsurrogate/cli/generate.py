@@ -23,6 +23,7 @@ def generate(
 ) -> None:
     """Solve the cases of a plan. Stop it at any time: the same command goes on."""
     from omsurrogate.cfd.process import available_cores
+    from omsurrogate.data.campaign import Campaign
     from omsurrogate.data.plan import read_plan
     from omsurrogate.data.store import read_cases
     from omsurrogate.data.workers import dask_workers, local_workers
@@ -32,12 +33,14 @@ def generate(
         raise InputError("Give --workers for this machine or --scheduler for a cluster, not both.")
     loaded, folder = read_plan(plan), plan.parent
     pool = dask_workers(scheduler) if scheduler else local_workers(workers or available_cores())
-    with pool as running, progress_bar() as bar:
-        tasks = {
-            c.name: bar.add_task(c.name, total=c.count, completed=c.count - len(c.missing(folder)))
-            for c in loaded.campaigns
-        }
-        for case in rounds.generate(loaded, running, _announce):
+    bar, tasks = progress_bar(), {}
+
+    def add_task(campaign: Campaign, missing: int) -> None:
+        name, count = campaign.name, campaign.count
+        tasks[name] = bar.add_task(name, total=count, completed=count - missing)
+
+    with pool as running, bar:
+        for case in rounds.generate(loaded, running, add_task, _announce):
             bar.advance(tasks[case.campaign])
     tallies = {
         name: Counter(case.failure or "converged" for case in read_cases(folder / name))

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from omsurrogate.cli.display import progress_bar, show, status
 from omsurrogate.cli.options import AsJson, ModelName, Overwrite
-from omsurrogate.errors import InputError
+from omsurrogate.cli.outputs import check_free
 from omsurrogate.settings import convert, read_toml
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def train(
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.recipe import BaseRecipe
 
-    _check_free(out, overwrite)
+    check_free(out, overwrite)
     settings, cases = _recipe(recipe, BaseRecipe), _read(data)
     examples, validation = Examples.for_training(cases, "euler")
     with progress_bar(counted=False) as bar:
@@ -67,7 +67,7 @@ def transfer(
     from omsurrogate.surrogate.files import load_model
     from omsurrogate.surrogate.recipe import AdapterRecipe
 
-    _check_free(out, overwrite)
+    check_free(out, overwrite)
     start, settings, cases = load_model(model), _recipe(recipe, AdapterRecipe), _read(data)
     examples, validation = Examples.for_training(cases, "rans")
     with progress_bar(counted=False) as bar:
@@ -119,20 +119,12 @@ def _recipe(path: Path | None, kind: type[_Recipe]) -> _Recipe:
     return convert(read_toml(path), kind, str(path)) if path else kind()
 
 
-def _check_free(out: Path, overwrite: bool) -> None:
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a file.")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} exists. Choose another --out, or add --overwrite.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-
-
 def _save(model: Model, cases: list[Case], recipe: str, out: Path) -> None:
     """Store the model with its test errors. They are not shown, so that they steer no tuning."""
     from omsurrogate.surrogate import metrics
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.files import save_model
 
-    if test := Examples.select(cases, model.physics, "test", recipe):
+    if test := Examples.select(cases, model.physics, "test", [recipe]):
         model.errors["test"] = metrics.evaluate(model, test)
     save_model(model, out)

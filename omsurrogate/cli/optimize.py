@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from omsurrogate.cli import options
 from omsurrogate.cli.display import show, status
-from omsurrogate.cli.options import AsJson, Mesh, MeshLevel, ModelName, Overwrite
+from omsurrogate.cli.outputs import SOLVES, claimed
 from omsurrogate.errors import InputError, OmsurrogateError
 
 if TYPE_CHECKING:
@@ -30,7 +31,9 @@ def optimize(
         str, Argument(help="A case file (.toml), a coordinate file, or a name such as rae2822.")
     ],
     mach: Annotated[float | None, Option(help="Free-stream Mach number.")] = None,
-    reynolds: Annotated[float | None, Option(help="Reynolds number on the chord.")] = None,
+    reynolds: options.Reynolds = None,
+    altitude: options.Altitude = None,
+    chord: options.Chord = None,
     cl: Annotated[float | None, Option(help="Lift coefficient to hold.")] = None,
     cm_min: Annotated[float | None, Option(help="Least moment coefficient.")] = None,
     columns: Annotated[int | None, Option(help="FFD control points along the chord; 10.")] = None,
@@ -48,42 +51,45 @@ def optimize(
     fine_check: Annotated[
         bool, Option("--fine-check", help="Solve the result on the fine mesh too.")
     ] = False,
-    mesh: Mesh = MeshLevel.standard,
-    model: ModelName = "default",
-    overwrite: Overwrite = False,
-    as_json: AsJson = False,
+    vtk: Annotated[
+        bool, Option("--vtk", help="Keep the result's mesh and flows, for ParaView.")
+    ] = False,
+    mesh: options.Mesh = options.MeshLevel.standard,
+    model: options.ModelName = "default",
+    overwrite: options.Overwrite = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Minimize drag: at one lift with no loss of area, or as a case file says."""
     from omsurrogate.cfd.ledger import Ledger
-    from omsurrogate.cfd.su2 import SU2
     from omsurrogate.optimization.drag import minimize
-    from omsurrogate.report.folder import REPORT, SOLVES, claimed, write_results
+    from omsurrogate.report.drag import REPORT, RESULTS, write_results
     from omsurrogate.surrogate.files import load_model
 
     stated = {"mach": mach, "reynolds": reynolds, "cl": cl, "cm_min": cm_min, "columns": columns}
-    problem, out = _problem(airfoil, stated, out)
-    if fine_check and verify is Verification.none:
-        raise InputError("--fine-check needs a solver. Leave out --verify none.")
-    network = load_model(model)
-    with claimed(out, overwrite):
+    problem, out = _problem(airfoil, stated | {"altitude": altitude, "chord": chord}, out)
+    network, cfd = load_model(model), options.solver(verify, mesh)
+    if (fine_check or vtk) and cfd is None:
+        raise InputError("--fine-check and --vtk need a solver. Leave out --verify none.")
+    with claimed(out, RESULTS, overwrite):
         with status.status("Optimizing"):
-            if verify is Verification.none:
+            if cfd is None:
                 result = minimize.minimize_unverified(problem, network)
             else:
                 result = minimize.minimize_verified(
                     problem,
                     network,
-                    Ledger(SU2(mesh=mesh.value), folder=out / SOLVES),
+                    Ledger(cfd, folder=out / SOLVES),
                     max_solves=max_solves,
                     max_seconds=max_seconds,
                     verify_every=verify_every,
                     on_check=_show_check,
                 )
-        if fine_check and result.feasible:
+        finer = options.solver(verify, options.MeshLevel.fine)
+        if fine_check and finer and result.feasible:
             with status.status("Checking on the fine mesh"):
-                fine = Ledger(SU2(mesh="fine"), folder=out / SOLVES)
+                fine = Ledger(finer, folder=out / SOLVES)
                 result = minimize.check_on_fine_mesh(result, network, fine)
-        write_results(result, out)
+        write_results(result, out, vtk)
     if result.outcome and not result.feasible:
         raise OmsurrogateError(f"{result.outcome.message} See {out / REPORT}.")
     if as_json:
@@ -92,9 +98,7 @@ def optimize(
         _show_result(result, out / REPORT)
 
 
-def _problem(
-    source: str, stated: dict[str, float | None], out: Path | None
-) -> tuple[DragProblem, Path]:
+def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[DragProblem, Path]:
     """From a case file or from the options, and the folder for its results."""
     from omsurrogate.geometry.airfoil import Airfoil
     from omsurrogate.optimization.drag.case_file import read_case
@@ -106,7 +110,7 @@ def _problem(
             option = next(iter(given)).replace("_", "-")
             raise InputError(f"The case file states the problem. Put --{option} in it instead.")
         return read_case(Path(source)), out or Path(source).with_suffix("")
-    missing = [f"--{name}" for name in ("mach", "reynolds", "cl") if name not in given]
+    missing = [f"--{name}" for name in ("mach", "cl") if name not in given]
     if missing or out is None:
         raise InputError(f"Give {', '.join(missing + ['--out'] * (out is None))}, or a case file.")
     cage = Cage(int(given.pop("columns", Cage.columns)))
@@ -114,16 +118,18 @@ def _problem(
 
 
 def _show_check(check: Check) -> None:
+    from omsurrogate.cfd.flow import COUNT
     from omsurrogate.report.tables import CHECK_COLUMNS, check_row
 
     if check.number == 0:
         status.print(_ROW.format(*CHECK_COLUMNS), style="bold", soft_wrap=True)
-    status.print(_ROW.format(*check_row(check)), soft_wrap=True)
+    status.print(_ROW.format(*check_row(check, COUNT)), soft_wrap=True)
 
 
 def _show_result(result: DragResult, report: Path) -> None:
-    from omsurrogate.report.tables import comparison, headline, remarks
+    from omsurrogate.report.drag import page_of
 
-    rows = {name: f"{before:>9} -> {after:>9}" for name, before, after in comparison(result)}
-    show(rows, as_json=False, title=headline(result))
-    print(*remarks(result), f"Report: {report}", sep="\n")
+    page = page_of(result)
+    rows = {name: f"{before:>9} -> {after:>9}" for name, before, after in page.comparison}
+    show(rows, as_json=False, title=page.headline)
+    print(*page.remarks, f"Report: {report}", sep="\n")

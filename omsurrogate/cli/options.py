@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from omsurrogate.cfd.flow import Solver
+    from omsurrogate.surrogate.model import Model
+
+
+class Source(StrEnum):
+    surrogate = "surrogate"
+    su2 = "su2"
 
 
 class MeshLevel(StrEnum):
@@ -17,9 +26,24 @@ class MeshLevel(StrEnum):
 AirfoilName = Annotated[
     str, Argument(help="A coordinate file, a built-in name (rae2822) or a NACA name (naca2412).")
 ]
-Mach = Annotated[float, Option(help="Free-stream Mach number.")]
-Reynolds = Annotated[float, Option(help="Reynolds number on the chord.")]
+Reynolds = Annotated[float | None, Option(help="Reynolds number on the chord.")]
+Altitude = Annotated[
+    str | None, Option(help="With --chord, in place of --reynolds. Metres, or as in 35000ft.")
+]
+Chord = Annotated[str | None, Option(help="The chord's length in flight. Metres, or as in 8ft.")]
+SourceName = Annotated[Source, Option(help="What gives the values.")]
 Mesh = Annotated[MeshLevel, Option(help="The solver's mesh.")]
 ModelName = Annotated[str, Option(help="A shipped model's name, or a model file.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results at --out.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
+
+
+def solver(name: str, mesh: MeshLevel) -> Solver | None:
+    """None if ``name`` is not that of a solver."""
+    from omsurrogate.cfd.su2 import SU2
+
+    return SU2(mesh=mesh.value) if name == "su2" else None
+
+
+def source_of(cfd: Solver | None, model: Model) -> str:
+    return cfd.recipe if cfd else f"{model.physics} surrogate"

@@ -45,11 +45,19 @@ class SurfaceComponent(om.ExplicitComponent):
 class AeroComponent(SurfaceComponent):
     """The inputs and outputs that the surrogate and the solvers have in common."""
 
+    def initialize(self) -> None:
+        super().initialize()
+        for name, value in zip(FLOW_INPUTS, (0.5, 0.0, 1e7), strict=True):
+            self.options.declare(name, default=value, desc=f"The first value of the input {name}.")
+
     def setup(self) -> None:
         super().setup()
-        self.add_input("mach", 0.5, desc="Free-stream Mach number")
-        self.add_input("alpha", 0.0, units="deg", desc="Angle of attack, from the x axis of coords")
-        self.add_input("reynolds", 1e7, desc="Reynolds number on the chord")
+        mach, alpha, reynolds = (float(self.options[name]) for name in FLOW_INPUTS)
+        self.add_input("mach", mach, desc="Free-stream Mach number")
+        self.add_input(
+            "alpha", alpha, units="deg", desc="Angle of attack, from the x axis of coords"
+        )
+        self.add_input("reynolds", reynolds, desc="Reynolds number on the chord")
         self.add_output("cl", desc="Lift coefficient")
         self.add_output("cd", desc="Drag coefficient")
         self.add_output("cm", desc="Moment coefficient about the quarter chord, nose-up positive")

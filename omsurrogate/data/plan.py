@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from omsurrogate.cfd.flow import Physics
-from omsurrogate.cfd.mesh import Level
+from omsurrogate.cfd.flow import Level, Physics
 from omsurrogate.cfd.su2 import SU2
 from omsurrogate.data.campaign import Aim, Campaign
 from omsurrogate.data.cases import Split
 from omsurrogate.data.sampling import Space
 from omsurrogate.errors import InputError
-from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.airfoil import locate
 from omsurrogate.settings import check_keys, convert, read_toml
 
 MAX_CASES = 1_000_000  # in one campaign
@@ -64,13 +63,6 @@ def read_plan(path: Path) -> Plan:
         raise InputError(f"{path} has no [[campaign]] table. Add one.")
     _check_together(campaigns, path)
     return Plan(path, campaigns, file.training)
-
-
-def locate(name: str, folder: Path) -> str:
-    """A file in ``folder``, or else a built-in name. It is loaded now, to fail early."""
-    source = str(folder / name) if (folder / name).is_file() else name
-    Airfoil.load(source)
-    return source
 
 
 def _campaign(

@@ -13,9 +13,8 @@ from typing import Any, cast, get_args
 
 from omsurrogate.cfd.flow import Flow
 from omsurrogate.data.cases import Case, Split, unsolved
-from omsurrogate.data.plan import locate
 from omsurrogate.errors import InputError
-from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.airfoil import Airfoil, locate
 
 MAX_BYTES = 20_000_000
 MAX_TITLE_LINES = 50

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
-from omsurrogate.geometry.files import read_points, write_points
+from omsurrogate.geometry.files import read_points, selig_text
 from omsurrogate.geometry.naca import naca_points
 from omsurrogate.geometry.outline import check_points, tidy
 from omsurrogate.geometry.section import STATIONS, Section
+from omsurrogate.storage import write_whole
 
 BUILT_IN = Path(__file__).parent / "airfoils"
 
@@ -79,7 +80,10 @@ class Airfoil:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Selig file, which reads back to the same numbers."""
-        write_points(Path(path), self.name, self.coords)
+        write_whole(Path(path), self.as_selig())
+
+    def as_selig(self) -> bytes:
+        return selig_text(self.name, self.coords).encode(errors="replace")
 
     @cached_property
     def section(self) -> Section:
@@ -90,3 +94,10 @@ class Airfoil:
 def built_in_names() -> list[str]:
     """The sections that ship with the package, all from the UIUC airfoil database."""
     return sorted(path.stem for path in BUILT_IN.glob("*.dat"))
+
+
+def locate(name: str, folder: Path) -> str:
+    """A file in ``folder``, or else a built-in name. It is loaded now, to fail early."""
+    source = str(folder / name) if (folder / name).is_file() else name
+    Airfoil.load(source)
+    return source

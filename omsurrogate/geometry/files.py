@@ -9,7 +9,6 @@ import numpy as np
 
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
-from omsurrogate.storage import write_whole
 
 MAX_BYTES = 2_000_000
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?"
@@ -32,13 +31,13 @@ def read_points(path: Path) -> tuple[str, Array]:
     return title, _as_loop(_without_counts(_columns(rows)))
 
 
-def write_points(path: Path, name: str, coords: Array) -> None:
-    """Write a Selig file with every digit of the points, under a one-line title."""
+def selig_text(name: str, coords: Array) -> str:
+    """Every digit of the points, under a one-line title."""
     title = " ".join(name.split()) or "airfoil"
-    if re.match(r"[-+.(\d]", title):
-        title = f"airfoil {title}"  # or it would be read as a point
+    if not title[0].isalpha():
+        title = f"airfoil {title}"  # or it would be read as a point, or as a comment
     rows = "".join(f"{x!r:>24} {y!r:>24}\n" for x, y in coords.tolist())
-    write_whole(path, f"{title}\n{rows}".encode())
+    return f"{title}\n{rows}"
 
 
 def _fields(line: str) -> list[str]:

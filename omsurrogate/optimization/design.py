@@ -11,6 +11,7 @@ from openmdao.core.driver import Driver, RecordingDebugging
 
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
+from omsurrogate.optimization.outcome import Standing
 
 
 class Design:
@@ -34,8 +35,8 @@ class Design:
         self.start = np.hstack([np.ravel(v) for v in driver.get_design_var_values().values()])
         self.x_lower, self.x_upper = self._bounds("design_var", driver._designvars)
         self.lower, self.upper = self._bounds("constraint", driver._cons)
-        (objective,) = driver._objs.values()
-        self.objective_scaler = float(_scaler(objective)[0])
+        ((self.objective_name, objective),) = driver._objs.items()
+        self.objective_scaler = _scaling(objective)[0].item()
         self.x_names = [
             name for name, meta in driver._designvars.items() for _ in range(meta["size"])
         ]
@@ -65,6 +66,16 @@ class Design:
         (value,) = self._driver.get_objective_values(driver_scaling=False).values()
         return float(np.ravel(value)[0])
 
+    def standings(self, responses: Array) -> list[Standing]:
+        """Each constraint's entry, with these responses, in the user's own units."""
+        scalers, adders = np.hstack(
+            [np.empty((2, 0)), *(_scaling(meta) for meta in self._driver._cons.values())]
+        )
+        table = np.array([self.lower, responses[1:], self.upper]) / scalers - adders
+        table = np.where(scalers < 0, table[::-1], table)
+        rows = np.where(np.isinf(table), None, table).T.tolist()  # type: ignore[call-overload]
+        return [(name, *row) for name, row in zip(self.names, rows, strict=True)]
+
     @contextmanager
     def recorded(self) -> Iterator[None]:
         """Count one iteration, and give the model's state at the end of it to the recorders."""
@@ -83,11 +94,15 @@ class Design:
             pair[0] = -np.inf if low is None else low
             pair[1] = np.inf if high is None else high
             # A negative scaler turns a lower bound into an upper one.
-            flipped = _scaler(meta) < 0
+            flipped = _scaling(meta)[0] < 0
             pairs.append(np.where(flipped, np.where(np.isinf(pair), -pair, pair)[::-1], pair))
         lower, upper = np.hstack(pairs)
         return lower, upper
 
 
-def _scaler(meta: dict[str, Any]) -> Array:
-    return np.ravel(1.0 if meta["total_scaler"] is None else meta["total_scaler"])
+def _scaling(meta: dict[str, Any]) -> Array:
+    """The scaler and the adder of each entry."""
+    pair = np.empty((2, meta["size"]))
+    pair[0] = 1 if meta["total_scaler"] is None else np.ravel(meta["total_scaler"])
+    pair[1] = 0 if meta["total_adder"] is None else np.ravel(meta["total_adder"])
+    return pair

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.outcome import Check, Cost, Outcome, Reason, Verdict
 from omsurrogate.optimization.verifier import Point
 
@@ -33,8 +34,11 @@ class Log:
         feasible = [point for point, check in self._solved.items() if not check.violated]
         return min(feasible, key=lambda point: point.responses[0], default=None)
 
-    def outcome(self, reason: Reason, best: Point, conflict: list[str]) -> Outcome:
-        return Outcome(reason, self._solved[best], self._checks, Cost.of(self._ledger), conflict)
+    def outcome(self, reason: Reason, best: Point, conflict: list[str], design: Design) -> Outcome:
+        ledger = self._ledger
+        found = self._solved[best], self._checks, Cost.of(ledger), conflict
+        stated = design.objective_name, design.standings(best.responses)
+        return Outcome(reason, *found, ledger.recipe, list(ledger.failures), *stated)
 
     def _append(self, check: Check) -> Check:
         self._checks.append(check)

@@ -10,6 +10,8 @@ from omsurrogate.cfd.ledger import Ledger
 
 Verdict = Literal["start", "accepted", "rejected", "failed", "restored"]
 Reason = Literal["converged", "budget", "solves_failing", "search_failing", "infeasible"]
+Standing = tuple[str, float | None, float, float | None]
+"""A constraint's name, its least value, its value at the result, and its greatest."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Outcome:
     """``best`` is the check whose design the model was left at.
 
     ``conflict`` names constraints and bounds that were found to rule each other out.
+    ``recipe`` is the solver's, and ``failures`` has a line for each of its solves that failed.
+    ``objective`` is its name.
     """
 
     reason: Reason
@@ -75,6 +79,10 @@ class Outcome:
     checks: list[Check] = field(repr=False)
     cost: Cost
     conflict: list[str]
+    recipe: str
+    failures: list[str]
+    objective: str
+    constraints: list[Standing] = field(repr=False)
 
     @property
     def message(self) -> str:

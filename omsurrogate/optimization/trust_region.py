@@ -70,7 +70,8 @@ class TrustRegion:
         best = self._log.best_feasible()
         with self._design.recorded():
             self._verifier.return_to(best or self._centre)
-        return self._log.outcome(reason if best else "infeasible", best or self._centre, conflict)
+        reason = reason if best else "infeasible"
+        return self._log.outcome(reason, best or self._centre, conflict, self._design)
 
     def _search(self, tolerance: float) -> Reason:
         failures = 0

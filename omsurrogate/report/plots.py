@@ -1,62 +1,82 @@
-"""The figures of a run."""
+"""The figures of an analysis and of an optimization."""
 
 from __future__ import annotations
 
-from matplotlib.axes import Axes
+from collections.abc import Mapping
+
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.cfd.field import Field
+from omsurrogate.cfd.flow import CP_X
+from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.optimization.analysis import Analysis
-from omsurrogate.optimization.drag.result import DragResult
 from omsurrogate.optimization.outcome import Outcome
+from omsurrogate.report.style import BLUE, GREY, RED, new_figure
 
-GREY, BLUE, RED = "#808080", "#1660a8", "#c0392b"
+SONIC_REACH = 1.0  # of Cp: a sonic line farther than this above the curves is only named
+WINDOW = (-0.25, 1.3, -0.35, 0.75)  # of the contours, in chords
 
 
-def shape_figure(result: DragResult) -> Figure:
-    figure, axes = _figure(2.2, "x", "y")
-    axes.plot(*result.baseline[0].airfoil.coords.T, color=GREY, label="baseline")
-    axes.plot(*result.optimum[0].airfoil.coords.T, color=BLUE, label="optimized")
+def shape_figure(baseline: Analysis, optimum: Analysis) -> Figure:
+    figure, axes = new_figure(2.2, "x", "y")
+    axes.plot(*baseline.airfoil.coords.T, color=GREY, label="baseline")
+    axes.plot(*optimum.airfoil.coords.T, color=BLUE, label="optimized")
     axes.set_aspect("equal", adjustable="datalim")
     axes.legend(loc="upper right", ncols=2)
     return figure
 
 
-def pressure_figure(baseline: Analysis, optimum: Analysis) -> Figure:
-    source = "RANS" if optimum.verified else "predicted, unverified"
-    figure, axes = _figure(3.8, "x/c", f"Cp ({source})")
-    axes.plot(CP_X, baseline.cp, color=GREY, label="baseline")
-    axes.plot(CP_X, optimum.cp, color=BLUE, label="optimized")
+def pressure_figure(curves: Mapping[str, Analysis]) -> Figure:
+    """One or two curves by their labels, with the sonic line of the last."""
+    figure, axes = new_figure(3.8, "x/c", "Cp")
+    for (label, found), colour in zip(curves.items(), (GREY, BLUE)[-len(curves) :], strict=True):
+        name = label if found.verified else f"{label}, unverified"
+        axes.plot(CP_X, found.cp, "-" if found.verified else "--", color=colour, label=name)
+    sonic = sonic_cp(found.flow.mach)
+    in_view = sonic > min(one.cp.min() for one in curves.values()) - SONIC_REACH
+    height = [sonic if in_view else np.nan] * 2
+    axes.plot([0, 1], height, ":", color=RED, label=f"sonic, Cp {sonic:.2f}")
     axes.invert_yaxis()
     axes.legend()
     return figure
 
 
-def convergence_figure(outcome: Outcome) -> Figure:
-    figure, axes = _figure(3.4, "flow and adjoint solves", "Cd, counts")
-    solved = [(c, c.cost.solves, c.verified) for c in outcome.checks]
-    predicted = [(cost, check.predicted / COUNT) for check, cost, _ in solved]
-    axes.plot(*zip(*predicted, strict=True), "o", color=GREY, fillstyle="none", label="predicted")
-    for rejected, style, colour, label in (
+def mach_figure(fields: Mapping[str, Field]) -> Figure:
+    """Contours on one scale, side by side under their labels. The sonic line is black."""
+    figure = Figure(figsize=(8, 2.9), layout="constrained")
+    highest = max(field.scalars["Mach"].max() for field in fields.values())
+    levels = MaxNLocator(30).tick_values(0, highest)
+    panels = figure.subplots(1, len(fields), sharey=True, squeeze=False)[0]
+    for axes, (label, field) in zip(panels, fields.items(), strict=True):
+        near = np.abs(field.points).max(axis=-1).min(axis=-1) < 2
+        (x, y), mach = np.moveaxis(field.points[near], -1, 0), field.scalars["Mach"][near]
+        filled = axes.contourf(x, y, mach, levels, cmap="Spectral_r")
+        if mach.max() > 1:
+            axes.contour(x, y, mach, [1], colors="black", linewidths=0.8)
+        axes.set(title=label, xlim=WINDOW[:2], ylim=WINDOW[2:], aspect="equal", xlabel="x/c")
+    figure.colorbar(filled, ax=panels, label="Mach", shrink=0.8)
+    return figure
+
+
+def convergence_figure(outcome: Outcome, label: str, unit: float) -> Figure:
+    """The objective, in multiples of ``unit``, as predicted and as verified at each check."""
+    figure, axes = new_figure(3.4, "flow and adjoint solves", label)
+    checks = outcome.checks
+    solves, predicted = [c.cost.solves for c in checks], [c.predicted / unit for c in checks]
+    axes.plot(solves, predicted, "o", color=GREY, fillstyle="none", label="predicted")
+    for rejected, style, colour, name in (
         (False, ".-", BLUE, "verified"),
         (True, "x", RED, "verified, rejected"),
     ):
         points = [
-            (cost, drag / COUNT)
-            for check, cost, drag in solved
-            if drag is not None and (check.verdict == "rejected") == rejected
+            (check.cost.solves, check.verified / unit)
+            for check in checks
+            if check.verified is not None and (check.verdict == "rejected") == rejected
         ]
         if points:
-            axes.plot(*zip(*points, strict=True), style, color=colour, label=label)
+            axes.plot(*zip(*points, strict=True), style, color=colour, label=name)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend()
     return figure
-
-
-def _figure(height: float, x_label: str, y_label: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(8, height), layout="constrained")
-    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.2)
-    return figure, axes

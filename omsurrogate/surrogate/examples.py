@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,11 +42,11 @@ class Examples:
 
     @classmethod
     def select(
-        cls, cases: Sequence[Case], physics: Physics, split: Split, recipe: str | None = None
+        cls, cases: Sequence[Case], physics: Physics, split: Split, only: Collection[str] = ()
     ) -> Examples:
-        """The converged cases of one physics and split, and of ``recipe`` if that is given."""
+        """The converged cases of one physics and split, and ``only`` of some recipes if given."""
         chosen = [c for c in cases if (c.physics, c.split, c.failure) == (physics, split, None)]
-        chosen = [case for case in chosen if recipe in (None, case.recipe)]
+        chosen = [case for case in chosen if not only or case.recipe in only]
         recipes = sorted({case.recipe for case in chosen}, key=_cell_size)
         if len({_LEVEL.sub("", name) for name in recipes}) > 1:
             raise InputError(
@@ -63,9 +63,10 @@ class Examples:
 
     @classmethod
     def for_training(cls, cases: Sequence[Case], physics: Physics) -> tuple[Examples, Examples]:
-        """The training cases, and the validation cases of the recipe that they teach."""
+        """The training cases, and the validation cases of their recipes."""
         examples = cls.select(cases, physics, "train")
-        return examples, cls.select(cases, physics, "validation", examples.recipe)
+        validation = cls.select(cases, physics, "validation", examples.counts())
+        return examples, replace(validation, recipe=examples.recipe)
 
     def __len__(self) -> int:
         return len(self.inputs)

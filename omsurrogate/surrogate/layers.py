@@ -60,7 +60,9 @@ class Perceptrons:
     def __init__(self, layers: Sequence[Values], activation: Activation) -> None:
         # numpy adds a contiguous bias several times as fast.
         tidy = np.ascontiguousarray if library_of(layers[0]) is np else lambda bias: bias
-        self._layers = [(tidy(layer[:, -1:]), layer[:, :-1]) for layer in layers]
+        self._layers: list[tuple[Values, Values]] = [
+            (tidy(layer[:, -1:]), layer[:, :-1]) for layer in layers
+        ]
         self._smooth = activation == "gelu"
 
     def __call__(self, values: Values, tape: Tape | None = None) -> Values:

@@ -35,6 +35,7 @@ def train(
 ) -> Model:
     """Fit a new base. It does not see the Reynolds number, so the examples should be Euler's."""
     examples = examples.finest().at_least(MIN_CASES, "to train on")
+    validation = validation.finest()
     check_drag(examples, recipe.drag_offset)
     if len(validation) < MIN_VALIDATION:
         aside = examples.folds(FOLDS) == 0
@@ -43,7 +44,7 @@ def train(
         network = Network.new(recipe, examples.inputs, examples.outputs)
         layers = [name for name in network.weights if name.startswith("base.")]
         fit(network, layers, examples, recipe, partial(on_progress, 1 / recipe.steps))
-    return _finish(network, examples, _held_out(network, validation), validation, None)
+    return _finish(network, examples, HeldOut.of(network.in_numpy(), validation), validation, None)
 
 
 def transfer(
@@ -57,10 +58,11 @@ def transfer(
 
     The result's ``errors`` has ``before_transfer`` and ``held_out``. Both are on ``validation``,
     or with too few cases there, on each fold of the examples as it is left out in turn.
+    Validation cases on coarser meshes help to calibrate it, but are not in those errors.
     """
     examples.finest().at_least(MIN_CASES, "to adapt to")
     check_drag(examples, 0)
-    by_folds = len(validation) < MIN_VALIDATION
+    by_folds = len(validation.finest()) < MIN_VALIDATION
     on_step = partial(on_progress, 1 / (recipe.steps * (1 + FOLDS * by_folds)))
 
     def adapted_to(cases: Examples) -> Network:
@@ -75,16 +77,11 @@ def transfer(
     if by_folds:
         held_out, validation = _cross_validate(adapted_to, examples)
     else:
-        held_out = _held_out(network, validation)
+        held_out = HeldOut.of(network.in_numpy(), validation)
     adapted = _finish(network, examples, held_out, validation, model)
-    adapted.errors["before_transfer"] = errors(
-        model.in_numpy(validation.inputs), validation.outputs
-    )
+    judged = validation.finest()
+    adapted.errors["before_transfer"] = errors(model.in_numpy(judged.inputs), judged.outputs)
     return adapted
-
-
-def _held_out(network: Network, examples: Examples) -> HeldOut:
-    return HeldOut.of(network.in_numpy(), *split_inputs(examples.inputs))
 
 
 def _cross_validate(
@@ -92,7 +89,10 @@ def _cross_validate(
 ) -> tuple[HeldOut, Examples]:
     folds, finest = examples.folds(FOLDS), examples.recipes == examples.recipe
     rows = [np.flatnonzero(finest & (folds == fold)) for fold in range(FOLDS)]
-    parts = [_held_out(adapted_to(examples[folds != k]), examples[rows[k]]) for k in range(FOLDS)]
+    parts = [
+        HeldOut.of(adapted_to(examples[folds != k]).in_numpy(), examples[rows[k]])
+        for k in range(FOLDS)
+    ]
     outputs, variances = (
         np.vstack([getattr(part, name) for part in parts]) for name in ("outputs", "variances")
     )
@@ -108,6 +108,6 @@ def _finish(
     values = quantities(ordinates, shape, flow, examples.outputs[:, 0])
     domain = Domain.around(values, examples.physics == "rans", parent.domain if parent else None)
     counts = Counter(parent.trained_on if parent else {}) + examples.counts()
-    return Model(
-        network, domain, dict(counts), {"held_out": errors(held_out.outputs, truth.outputs)}
-    )
+    finest = truth.recipes == truth.recipe
+    measured = {"held_out": errors(held_out.outputs[finest], truth.outputs[finest])}
+    return Model(network, domain, dict(counts), measured)

@@ -15,6 +15,8 @@ from scipy.stats.mstats import hdquantiles
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COUNT
+from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.layers import Values, side_by_side
 from omsurrogate.surrogate.network import Network, Shape
 from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
@@ -34,9 +36,10 @@ class HeldOut:
     drag_offset: float
 
     @classmethod
-    def of(cls, network: Network, ordinates: Array, flow: Array) -> HeldOut:
+    def of(cls, network: Network, examples: Examples) -> HeldOut:
+        ordinates, flow = split_inputs(examples.inputs)
         shape = network.see(ordinates)
-        members = network.members(network.features(shape, flow))
+        members = network.members(network.features(shape, flow, examples.coarseness()))
         return cls(network.outputs(members, shape), _variance(members), network.drag_offset)
 
 

@@ -13,8 +13,17 @@ from typing import get_args
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Coefficient, Flow, Gradient, Physics, Solution, Weights, weights_of
-from omsurrogate.cfd.mesh import Level, Mesh, build_mesh
+from omsurrogate.cfd.flow import (
+    Coefficient,
+    Flow,
+    Gradient,
+    Level,
+    Physics,
+    Solution,
+    Weights,
+    weights_of,
+)
+from omsurrogate.cfd.mesh import Mesh, build_mesh
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.adjoint import solve_adjoint
 from omsurrogate.cfd.su2.install import FLOW_PROGRAM
@@ -71,6 +80,7 @@ class SU2:
             iterations=run.iterations,
             cpu_seconds=run.cpu_seconds,
             state=state,
+            mesh=self.mesh,
         )
 
     def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:

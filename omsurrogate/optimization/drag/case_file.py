@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from omsurrogate.data.plan import locate
 from omsurrogate.errors import InputError
-from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization.drag.problem import Cage, Constraints, DragProblem, OperatingPoint
+from omsurrogate.geometry.airfoil import Airfoil, locate
+from omsurrogate.optimization.drag.constraints import Constraints
+from omsurrogate.optimization.drag.problem import Cage, DragProblem, OperatingPoint
 from omsurrogate.settings import convert, read_toml
 
 

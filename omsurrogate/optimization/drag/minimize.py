@@ -8,15 +8,15 @@ from typing import Any
 
 import openmdao.api as om
 
-from omsurrogate.cfd.flow import Flow, Solver
+from omsurrogate.cfd.flow import Solver
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.process import in_parallel
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import OmsurrogateError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization.analysis import Analysis, at_alpha, at_lift
-from omsurrogate.optimization.drag.assembly import assemble, geometric_bounds, point_name
-from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
+from omsurrogate.optimization.analysis import Analysis, analyze_at
+from omsurrogate.optimization.drag.assembly import assemble, point_name
+from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.optimization.drag.result import DragResult, FineCheck
 from omsurrogate.optimization.driver import VerifiedDriver, slsqp
 from omsurrogate.optimization.outcome import Cost
@@ -35,7 +35,7 @@ def minimize_verified(
     setup.run_driver()
     outcome = setup.driver.outcome
     optimum = [Analysis.of(solution) for solution in outcome.best.solutions.values()]
-    return DragResult(problem, baseline, optimum, outcome, ledger.recipe)
+    return DragResult(problem, baseline, optimum, outcome)
 
 
 def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
@@ -56,7 +56,7 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
         )
     airfoil = Airfoil(setup.get_val("coords"))
     flows = (
-        Flow(point.mach, setup.get_val(f"{name}.alpha").item(), point.reynolds)
+        point.flow(setup.get_val(f"{name}.alpha").item())
         for name, point in zip(names, problem.points, strict=True)
     )
     return DragResult(problem, baseline, [Analysis.predicted(model, airfoil, f) for f in flows])
@@ -75,19 +75,12 @@ def analyses(
     problem: DragProblem, airfoil: Airfoil, model: Model, solver: Solver | None
 ) -> list[Analysis]:
     """Of ``airfoil`` at each operating point: solved side by side, or predicted."""
-
-    def at(point: OperatingPoint) -> Analysis:
-        if point.cl is not None:
-            return at_lift(model, solver, airfoil, point.mach, point.cl, point.reynolds)
-        return at_alpha(model, solver, airfoil, Flow(point.mach, point.alpha or 0, point.reynolds))
-
-    return in_parallel([partial(at, point) for point in problem.points])
+    return in_parallel([partial(analyze_at, model, solver, airfoil, p) for p in problem.points])
 
 
 def _from_baseline(
     problem: DragProblem, model: Model, solver: Solver | None
 ) -> tuple[om.Problem, list[Analysis]]:
-    geometric_bounds(problem), problem.start()  # so that a mistake shows before any solve
     baseline = analyses(problem, problem.airfoil, model, solver)
     alphas = [analysis.flow.alpha for analysis in baseline]
     return assemble(problem, alphas, partial(SurrogateAero, model=model, strict=False)), baseline

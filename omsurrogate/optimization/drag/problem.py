@@ -3,80 +3,38 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.ffd import MAX_CAGE_POINTS
+from omsurrogate.optimization.analysis import Condition
+from omsurrogate.optimization.drag.constraints import Bound, Constraints, geometric_bounds, resolve
 
 MAX_POINTS = 20
 MAX_TE_THICKNESS = 0.05
 
-Limit = float | str
-"""Per unit chord, or a share of the baseline's value such as ``"95%"``."""
-
-
-def resolve(limit: Limit, baseline: float) -> float:
-    if not isinstance(limit, str):
-        if not 0 <= limit < 1:
-            raise InputError(
-                f'The limit {limit:g} is not a share of the chord. Give, say, 0.1 or "95%".'
-            )
-        return limit
-    percent = re.fullmatch(r"\s*(\d+\.?\d*)\s*%\s*", limit)
-    if percent is None:
-        raise InputError(f'The limit {limit!r} is neither a number nor a share such as "95%".')
-    return baseline * float(percent[1]) / 100
-
 
 @dataclass(frozen=True)
-class OperatingPoint:
-    """Has either a ``cl``, which its own alpha holds, or a fixed ``alpha``."""
+class OperatingPoint(Condition):
+    """With a ``cl``, its own alpha holds that lift."""
 
-    mach: float
-    reynolds: float
-    cl: float | None = None
-    alpha: float | None = None
     weight: float = 1.0
     cm_min: float | None = None
     cm_max: float | None = None
 
     def __post_init__(self) -> None:
-        Flow(self.mach, self.alpha or 0, self.reynolds)
-        if (self.cl is None) == (self.alpha is None):
-            raise InputError("Give an operating point either `cl` or `alpha`.")
-        if not math.isfinite(sum(value or 0 for value in vars(self).values())) or self.weight < 0:
-            raise InputError("Cl and the limits on Cm must be numbers, and `weight` not negative.")
+        super().__post_init__()
+        if not math.isfinite(self.weight + (self.cm_min or 0) + (self.cm_max or 0)):
+            raise InputError("`weight` and the limits on Cm must be numbers.")
+        if self.weight < 0:
+            raise InputError("`weight` must not be negative.")
         if self.cm_min is not None and self.cm_max is not None and self.cm_min > self.cm_max:
             raise InputError("`cm_min` is above `cm_max`, so no design can meet both.")
-
-
-@dataclass(frozen=True)
-class Thickness:
-    """At one x/c. With neither limit given, the baseline's thickness is the least."""
-
-    x: float
-    min: Limit | None = None
-    max: Limit | None = None
-
-    def __post_init__(self) -> None:
-        if not 0 < self.x < 1:
-            raise InputError(f"A thickness at x = {self.x:g} is off the chord. Give x/c, 0 to 1.")
-
-
-@dataclass(frozen=True)
-class Constraints:
-    """``area`` and ``nose_radius`` are the least allowed; ``te_thickness`` is exact."""
-
-    area: Limit = "100%"
-    thickness: tuple[Thickness, ...] = ()
-    nose_radius: Limit | None = None
-    te_thickness: Limit = "100%"
 
 
 @dataclass(frozen=True)
@@ -123,12 +81,18 @@ class DragProblem:
     def __post_init__(self) -> None:
         if not 0 < len(self.points) <= MAX_POINTS or not any(p.weight for p in self.points):
             raise InputError(f"Give 1 to {MAX_POINTS} operating points, one with a weight above 0.")
+        _ = self.bounds, self.start  # so that a mistake in them shows before any solve
+
+    @cached_property
+    def bounds(self) -> list[Bound]:
+        return geometric_bounds(self.airfoil.section, self.constraints)
 
     @property
     def weights(self) -> Array:
         weights = np.array([point.weight for point in self.points])
         return np.asarray(weights / weights.sum())
 
+    @cached_property
     def start(self) -> Airfoil:
         """The airfoil with the trailing edge asked for. The change grows in proportion to x/c."""
         section, coords = self.airfoil.section, self.airfoil.coords

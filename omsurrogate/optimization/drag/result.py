@@ -24,13 +24,12 @@ class FineCheck:
 
 @dataclass(frozen=True, eq=False)
 class DragResult:
-    """An `Analysis` for each point. ``outcome`` and ``recipe`` are None if no solver checked it."""
+    """An `Analysis` for each point. ``outcome`` is None if no solver checked it."""
 
     problem: DragProblem
     baseline: list[Analysis]
     optimum: list[Analysis]
     outcome: Outcome | None = field(default=None, repr=False)
-    recipe: str | None = None
     fine: FineCheck | None = None
 
     @property
@@ -57,9 +56,10 @@ class DragResult:
             "baseline": self._design(self.baseline),
             "optimum": self._design(self.optimum),
             "drag_reduction": self.drag_reduction,
-            "recipe": self.recipe,
+            "recipe": outcome and outcome.recipe,
             "stopped": outcome.reason if outcome else "unverified",
             **asdict(outcome.cost if outcome else Cost()),
+            "failures": outcome.failures if outcome else [],
             "fine": self._fine(self.fine) if self.fine else None,
             "checks": [
                 {

@@ -48,12 +48,16 @@ class _Training:
 
 
 def generate(
-    plan: Plan, workers: Workers, on_round: Callable[[int], None] = lambda number: None
+    plan: Plan,
+    workers: Workers,
+    on_campaign: Callable[[Campaign, int], None] = lambda campaign, missing: None,
+    on_round: Callable[[int], None] = lambda number: None,
 ) -> Iterator[Case]:
     """Solve what is missing beside the plan, and yield each case once it is stored.
 
-    Campaigns advance together, so an interrupted run leaves each about equally complete. Before
-    each round, ``on_round`` gets its number and the model is trained on all the plan's cases.
+    Campaigns advance together, so an interrupted run leaves each about equally complete. First,
+    ``on_campaign`` gets each one and the number of cases that it lacks. Before each round,
+    ``on_round`` gets its number and the model is trained on all the plan's cases.
     """
     folder, campaigns = plan.path.parent, plan.campaigns
     settings = _Training.of(plan) if any(campaign.aim for campaign in campaigns) else None
@@ -61,7 +65,9 @@ def generate(
         rounds: dict[int, list[tuple[float, Campaign, int]]] = {}
         for campaign in campaigns:
             size = campaign.aim.per_round if campaign.aim else campaign.count
-            for index in campaign.missing(folder):
+            missing = campaign.missing(folder)
+            on_campaign(campaign, len(missing))
+            for index in missing:
                 number = 1 + index // size if campaign.aim else 0
                 rounds.setdefault(number, []).append((index % size / size, campaign, index))
         for number in sorted(rounds):

@@ -1,0 +1,29 @@
+"""`VerifiedDriver`'s report, as one of OpenMDAO's. Every script imports this, so it stays light."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from openmdao.utils import reports_system
+
+if TYPE_CHECKING:
+    from omsurrogate.optimization.driver import VerifiedDriver
+
+NAME = "omsurrogate"
+
+
+def register() -> None:
+    """It is on by default, and is hooked to no other driver."""
+    description = "Checks, flows and cost of a VerifiedDriver run"
+    reports_system.register_report(NAME, _write, description, "VerifiedDriver", "run", "post")
+    reports_system._default_reports.append(NAME)
+
+
+def _write(driver: VerifiedDriver) -> None:
+    from omsurrogate.report.page import Page
+    from omsurrogate.storage import write_whole
+
+    problem = driver._problem()
+    if driver.outcome is not None:
+        page = Page.of(driver.outcome, problem._name)
+        write_whole(problem.get_reports_dir() / f"{NAME}.html", page.render().encode())

@@ -1,0 +1,74 @@
+"""A polar as a table and as a figure."""
+
+from __future__ import annotations
+
+import csv
+import io
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from omsurrogate.cfd.flow import COUNT
+from omsurrogate.optimization.polar import DIVERGENCE_SLOPE, Polar
+from omsurrogate.report.style import BLUE, GREY, RED, labelled, titled
+
+_LABELS = {"alpha": "Alpha, deg", "cl": "Cl", "cd": "Cd, counts", "cm": "Cm", "mach": "Mach"}
+
+
+def heading(polar: Polar) -> str:
+    asked = polar.conditions[0]
+    how = f"solved by {polar.recipe}" if polar.recipe else "predicted, not verified"
+    return f"{polar.airfoil.name}, {asked.describe(but=polar.swept)}: {how}"
+
+
+def as_csv(polar: Polar) -> bytes:
+    rows, file = polar.rows(), io.StringIO()
+    writer = csv.DictWriter(file, rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    return file.getvalue().encode()
+
+
+def polar_figure(polar: Polar) -> Figure:
+    """Bands are 90% intervals. A cross on an axis marks a point with no result."""
+    figure = Figure(figsize=(9, 6.4), layout="constrained")
+    *panels, last = figure.subplots(2, 2).ravel()
+    lift = "cl" if polar.conditions[0].cl is None else "alpha"
+    for axes, name in zip(panels, (lift, "cd", "cm"), strict=True):
+        _against_swept(labelled(axes, _LABELS[polar.swept], _LABELS[name]), polar, name)
+    if panels[0].get_legend_handles_labels()[0]:
+        panels[0].legend()
+    if polar.swept == "mach":
+        last.sharex(panels[0])
+    (_drag_rise if polar.swept == "mach" else _drag_polar)(last, polar)
+    return titled(figure, heading(polar))
+
+
+def _against_swept(axes: Axes, polar: Polar, name: str) -> None:
+    unit = COUNT if name == "cd" else 1
+    x = np.array([getattr(condition, polar.swept) for condition in polar.conditions])
+    y, doubt = polar.column(name) / unit, polar.column(f"{name}_uncertainty") / unit
+    axes.plot(x, y, ".-", color=BLUE)
+    if polar.recipe is None:
+        axes.fill_between(x, y - doubt, y + doubt, alpha=0.2, color=BLUE, label="90% interval")
+    if (empty := x[np.isnan(y)]).size:
+        label = "failed" if polar.recipe else "outside the domain"
+        along = axes.get_xaxis_transform()
+        axes.plot(empty, 0 * empty, "x", color=RED, label=label, transform=along, clip_on=False)
+
+
+def _drag_polar(axes: Axes, polar: Polar) -> None:
+    cl, cd, doubt = (polar.column(name) for name in ("cl", "cd", "cd_uncertainty"))
+    labelled(axes, _LABELS["cd"], _LABELS["cl"]).plot(cd / COUNT, cl, ".-", color=BLUE)
+    axes.fill_betweenx(cl, (cd - doubt) / COUNT, (cd + doubt) / COUNT, alpha=0.2, color=BLUE)
+
+
+def _drag_rise(axes: Axes, polar: Polar) -> None:
+    labelled(axes, _LABELS["mach"], "Drag rise, dCd/dM").plot(
+        *polar.drag_slopes(), ".-", color=BLUE
+    )
+    axes.axhline(DIVERGENCE_SLOPE, color=GREY, linestyle=":")
+    if (mach := polar.divergence_mach()) is not None:
+        axes.axvline(mach, color=RED, linestyle=":", label=f"divergence, Mach {mach:.3f}")
+        axes.legend()

@@ -1,0 +1,105 @@
+import csv
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fakes import SkewedSolver
+
+from omsurrogate import SolveError, load_model
+from omsurrogate.cfd.atmosphere import reynolds_number
+from omsurrogate.errors import InputError
+from omsurrogate.optimization.analysis import Condition
+from omsurrogate.optimization.polar import sweep
+from omsurrogate.report.polar import as_csv, polar_figure
+
+POINT = "rae2822 --reynolds 6.5e6"
+
+
+def test_a_mach_sweep_leaves_points_outside_the_domain_empty(command):
+    found = json.loads(command(f"polar {POINT} --mach 0.86:0.6:0.02 --cl 0.6 --out run --json"))
+    assert found["mach"] == pytest.approx(np.linspace(0.6, 0.86, 14))
+    assert found["verified"] is False
+    assert 0.7 < found["divergence_mach"] < 0.76
+    one = json.loads(command(f"analyze {POINT} --mach 0.7 --cl 0.6 --json"))
+    assert [found[name][5] for name in ("alpha", "cd", "cd_uncertainty")] == [
+        one[name] for name in ("alpha", "cd", "cd_uncertainty")
+    ]
+    with Path("run/polar.csv").open() as file:
+        first, *_, last = csv.DictReader(file)
+    assert (float(first["cd"]), first["status"]) == (found["cd"][0], "predicted")
+    assert (last["cd"], last["alpha"], last["status"]) == ("", "", "outside the domain")
+    assert Path("run/polar.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(InputError, match="--overwrite"):
+        command(f"polar {POINT} --mach 0.5 --alpha 0,1 --out run")
+
+
+@pytest.mark.parametrize("swept", ["--alpha -1,0.5,2", "--cl 0.1:0.5:0.2"])
+def test_sweeps_of_alpha_and_of_lift(command, swept):
+    title, _, *rows = command(f"polar {POINT} --mach 0.5 {swept} --out run").splitlines()
+    assert "not verified" in title
+    lifts = [float(row.split()[2]) for row in rows]
+    assert len(lifts) == 3
+    assert lifts == sorted(lifts)
+
+
+def test_the_divergence_mach_of_a_known_drag_rise_and_a_failed_point(rae):
+    class Lock(SkewedSolver):
+        def solve(self, airfoil, flow, start=None):
+            if flow.mach == 0.61:
+                raise SolveError("stalled", "as the test asked")
+            return replace(super().solve(airfoil, flow), cd=0.01 + 20 * (flow.mach - 0.6) ** 4)
+
+    conditions = [Condition(mach / 100, 6e6, alpha=1) for mach in range(60, 76)]
+    polar = sweep(load_model(), Lock(), rae, "mach", conditions)
+    assert polar.divergence_mach() == pytest.approx(0.6 + (0.1 / 80) ** (1 / 3), abs=5e-4)
+    assert as_csv(polar).splitlines()[2].endswith(b",,,failed (stalled)")
+    assert polar_figure(polar).axes[0].get_legend().get_texts()[0].get_text() == "failed"
+    assert sweep(load_model(), Lock(), rae, "mach", conditions[2:8]).divergence_mach() is None
+
+
+def test_a_polar_with_real_su2_is_stored_and_not_solved_twice(command):
+    line = f"polar {POINT} --mach 0.6 --alpha 0,1 --solver su2 --mesh coarse --out run --json"
+    found = json.loads(command(line))
+    assert found["status"] == ["solved"] * 2
+    assert np.diff(found["cl"]) == pytest.approx(0.147, abs=0.01)
+    stored = {path: path.stat().st_mtime_ns for path in Path("run/solves").iterdir()}
+    assert json.loads(command(line, "--overwrite")) == found
+    assert {path: path.stat().st_mtime_ns for path in Path("run/solves").iterdir()} == stored
+
+
+@pytest.mark.parametrize(
+    ("sweeps", "message"),
+    [
+        ("--mach 0.5 --alpha 1", "Sweep one"),
+        ("--mach 0.5,0.6 --alpha 1,2", "Sweep one"),
+        ("--mach 0.5 --alpha 0:4", "FIRST:LAST:STEP"),
+        ("--mach 0.5 --alpha 0:4:0", "cannot be read"),
+        ("--mach 0.5 --alpha 0:4:1e-12", "up to 1,000"),
+        ("--mach 0.5 --alpha 0,nan", "Alpha nan"),
+        ("--mach 0.5,0.6", "either cl or alpha"),
+        ("--mach 0.9,0.95 --alpha 1", "--solver su2"),
+        ("--mach 0.5 --alpha 0,1 --altitude 9000 --chord 2", "either reynolds"),
+    ],
+)
+def test_a_bad_sweep_is_named(command, sweeps, message):
+    with pytest.raises(InputError, match=message):
+        command(f"polar {POINT} {sweeps}")
+
+
+@pytest.mark.parametrize(
+    ("altitude", "sound", "viscosity"),  # m/s and m2/s, of the US Standard Atmosphere of 1976
+    [(0, 340.29, 1.4607e-5), ("11 km", 295.07, 3.9064e-5), ("65616ft", 295.07, 1.6148e-4)],
+)
+def test_the_reynolds_number_of_a_flight_condition(altitude, sound, viscosity):
+    assert reynolds_number(0.8, altitude, "2500mm") == pytest.approx(2 * sound / viscosity, 2e-4)
+
+
+@pytest.mark.parametrize(
+    ("altitude", "chord", "message"),
+    [("35000", 2, "35000ft"), ("35,000ft", 2, "no commas"), (0, "2 yd", "ft"), (0, 0, "positive")],
+)
+def test_a_bad_flight_condition_is_named(altitude, chord, message):
+    with pytest.raises(InputError, match=message):
+        reynolds_number(0.8, altitude, chord)
