@@ -1,8 +1,9 @@
 PYTHON ?= python3
+MAMBA ?= micromamba
 BIN := .venv/bin
 OMSURROGATE := $(BIN)/omsurrogate
 
-.PHONY: demo test lint model su2
+.PHONY: demo test test-oldest test-stack lint model su2
 
 # ADODG Case 2, into demo/.
 demo: su2
@@ -11,6 +12,15 @@ demo: su2
 
 test: su2
 	$(BIN)/pytest -n auto
+
+# What OpenMDAO's internals can break, on the oldest releases that are supported.
+test-oldest: build/oldest/installed su2
+	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -n auto -m internals \
+		$(addprefix tests/test_,components.py driver.py mphys.py plugin.py)
+
+# IPOPT and MPhys in the environment of environment.yml; pyGeo too, if it is on the PYTHONPATH.
+test-stack: build/stack/installed su2
+	build/stack/bin/pytest -n auto $(addprefix tests/test_,mphys.py optimizers.py pygeo.py)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -30,4 +40,12 @@ su2: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev]'
+	touch $@
+
+build/oldest/installed: .venv/installed
+	$(BIN)/pip install --quiet --upgrade --no-deps --target $(@D) openmdao==3.41.0 numpy==1.26.4
+	touch $@
+
+build/stack/installed: environment.yml pyproject.toml
+	$(MAMBA) create --quiet --yes --prefix $(CURDIR)/$(@D) --file environment.yml
 	touch $@

@@ -14,7 +14,7 @@ from omsurrogate.cfd.su2 import recipe
 from omsurrogate.geometry.ffd import FFD
 
 AIRFOIL, FLOW = Airfoil.load("rae2822"), Flow(0.73, 2.79, 6.5e6)
-CAGE = FFD(AIRFOIL.coords)
+CAGE = FFD.around(AIRFOIL.coords)
 # The 14 control points, then Mach, alpha and the logarithm of the Reynolds number. Each step
 # moves the shock by a small part of a cell: the forces ripple slightly as it crosses one.
 STEPS = np.array([3e-4] * CAGE.size + [1e-4, 0.01, 0.05])

@@ -40,7 +40,7 @@ def main() -> None:
         by_row = force_jacobian(network, input_row(airfoil.section, **vars(flow)))[-1]
         predicted = pull_back(airfoil.section, by_row)[1].coords[:, 1]
         for name, cage in CAGES.items():
-            basis = FFD(airfoil.coords, *cage).basis
+            basis = FFD.around(airfoil.coords, *cage).basis
             cosines[name].append(cosine(predicted @ basis, truth @ basis))
     record(
         "gradient_cosine",

@@ -7,12 +7,10 @@ from __future__ import annotations
 
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 
 import neuralfoil
 import numpy as np
-from common import record
+from common import median_seconds, record
 
 from omsurrogate import Airfoil, Flow, load_model
 
@@ -23,18 +21,6 @@ import resource, numpy, omsurrogate as oms
 oms.load_model().predict(oms.Airfoil.load("rae2822"), 0.7, numpy.linspace(0, 3, 10**6), 6.5e6)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
-
-
-def median_seconds(calls: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
-    """The calls take turns in five rounds, so that a busy spell slows all of them alike."""
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(5):
-        for name, call in calls.items():
-            for _ in range(repeats):
-                start = time.perf_counter()
-                call()
-                times[name].append(time.perf_counter() - start)
-    return {name: float(np.median(found)) for name, found in times.items()}
 
 
 def main() -> None:

@@ -21,25 +21,27 @@ EQUATIONS = {
 }
 
 
-def maximize_range(solver, **options):
-    prob = om.Problem(reports=False)
+def maximize_range(driver):
+    prob = om.Problem(driver=driver)
     model = prob.model
     parts = {name: om.ExecComp(equation) for name, equation in EQUATIONS.items()}
     parts["geometry"] = FFDGeometry(airfoil=Airfoil.load("rae2822"))
     parts["measures"] = AirfoilMeasures(stations=[0.35])
-    parts["aero"] = SurrogateAero()
+    parts["aero"] = SurrogateAero(strict=False)
     for name, part in parts.items():
         model.add_subsystem(name, part, promotes=["*"])
     model.options["auto_order"] = True
 
-    model.add_design_var("shape", indices=[1, 2, 3, 4, 8, 9, 10, 11, 12], lower=-0.03, upper=0.03)
+    model.add_design_var(
+        "shape", indices=[1, 2, 3, 4, 8, 9, 10, 11, 12], lower=-0.03, upper=0.03, ref=0.02
+    )
     model.add_design_var("alpha", lower=0, upper=4)
-    model.add_design_var("flight_mach", lower=0.72, upper=0.85)
-    model.add_objective("distance", scaler=-1)
+    model.add_design_var("flight_mach", lower=0.72, upper=0.85, ref=0.05)
+    model.add_objective("distance", ref=-1000)
     model.add_constraint("spare_lift", equals=0)
-    model.add_constraint("cm", lower=-0.11)
+    model.add_constraint("cm", lower=-0.11, ref=0.1)
+    model.add_constraint("domain_margin", lower=0)
 
-    prob.driver = VerifiedDriver(solver=solver, on_check=print, **options)
     prob.setup()
     prob.set_val("flight_mach", 0.78)
     prob.set_val("reynolds", 2e7)
@@ -49,6 +51,6 @@ def maximize_range(solver, **options):
 
 
 if __name__ == "__main__":
-    prob = maximize_range(SU2())
+    prob = maximize_range(VerifiedDriver(solver=SU2(), on_check=print))
     print(prob.driver.outcome.message)
     print(f"{prob['distance'][0]:.0f} km at Mach {prob['flight_mach'][0]:.3f}")

@@ -11,12 +11,16 @@ if TYPE_CHECKING:
     from omsurrogate.cfd.trim import trim as trim
     from omsurrogate.components.ffd import FFDGeometry as FFDGeometry
     from omsurrogate.components.measures import AirfoilMeasures as AirfoilMeasures
+    from omsurrogate.components.pygeo import PyGeoGeometry as PyGeoGeometry
     from omsurrogate.components.rans import RANSAero as RANSAero
     from omsurrogate.components.surrogate import SurrogateAero as SurrogateAero
     from omsurrogate.errors import OmsurrogateError as OmsurrogateError
     from omsurrogate.errors import SolveError as SolveError
     from omsurrogate.geometry.airfoil import Airfoil as Airfoil
     from omsurrogate.optimization.driver import VerifiedDriver as VerifiedDriver
+    from omsurrogate.optimization.optimizers import ipopt as ipopt
+    from omsurrogate.optimization.optimizers import slsqp as slsqp
+    from omsurrogate.optimization.optimizers import snopt as snopt
     from omsurrogate.surrogate.files import load_model as load_model
 
 # Each name is imported on first use, so that importing the package does not load torch.
@@ -26,12 +30,16 @@ _HOMES = {
     "FFDGeometry": "components.ffd",
     "Flow": "cfd.flow",
     "OmsurrogateError": "errors",
+    "PyGeoGeometry": "components.pygeo",
     "RANSAero": "components.rans",
     "SU2": "cfd.su2",
     "SolveError": "errors",
     "SurrogateAero": "components.surrogate",
     "VerifiedDriver": "optimization.driver",
+    "ipopt": "optimization.optimizers",
     "load_model": "surrogate.files",
+    "slsqp": "optimization.optimizers",
+    "snopt": "optimization.optimizers",
     "trim": "cfd.trim",
 }
 __all__ = list(_HOMES)

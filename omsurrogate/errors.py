@@ -16,7 +16,7 @@ class OutsideDomainError(InputError):
 
 
 class SolverMissingError(OmsurrogateError):
-    """A flow solver is not installed, or could not be."""
+    """A flow solver or an optimizer is not installed, or could not be."""
 
 
 class SolveError(OmsurrogateError):

@@ -77,6 +77,7 @@ def test_the_surrogate_gives_the_models_prediction_and_converts_units(rae):
 
 
 @pytest.mark.parametrize("mode", ["fwd", "rev"])
+@pytest.mark.internals
 def test_totals_match_finite_differences(rae, mode):
     prob = assemble(rae, AirfoilMeasures(), SurrogateAero(), mode=mode)
     prob.set_val("shape", np.random.default_rng(0).normal(0, 0.003, 14))
@@ -113,6 +114,7 @@ def test_the_margin_falls_smoothly_through_the_domains_edge_and_far_out_is_an_er
 
 
 @pytest.mark.parametrize("mode", ["fwd", "rev"])
+@pytest.mark.internals
 def test_rans_solves_only_the_adjoints_that_are_needed(rae, mode):
     solver = SkewedSolver()
     prob = assemble(rae, RANSAero(solver=solver), mode=mode)

@@ -1,14 +1,24 @@
 """The code in the manual and in examples/ runs."""
 
+import itertools
+import os
 import re
 import runpy
+import shutil
+import sys
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 from fakes import SkewedSolver
+from test_data import PLAN
 
+from omsurrogate import Flow, VerifiedDriver
+from omsurrogate.cli.app import app
 from omsurrogate.data.plan import read_plan
+from omsurrogate.data.store import read_cases
 from omsurrogate.data.table import read_table
+from omsurrogate.geometry.plot3d import read_lattice
 from omsurrogate.optimization.drag.case_file import read_case
 
 ROOT = Path(__file__).parents[1]
@@ -20,7 +30,7 @@ def blocks(page, language):
 
 def test_the_example_meets_its_constraints():
     example = runpy.run_path(ROOT / "examples" / "minimize_drag.py")
-    prob = example["minimize_drag"](SkewedSolver())
+    prob = example["minimize_drag"](VerifiedDriver(solver=SkewedSolver()))
     assert prob.driver.result.success
     assert prob["cl"] == pytest.approx(0.75, abs=3e-4)
     assert prob["cm"] >= -0.1
@@ -28,17 +38,69 @@ def test_the_example_meets_its_constraints():
 
 def test_the_range_example_flies_farther_and_holds_its_weight():
     example = runpy.run_path(ROOT / "examples" / "maximize_range.py")
-    prob = example["maximize_range"](SkewedSolver(), max_solves=10)
+    prob = example["maximize_range"](VerifiedDriver(solver=SkewedSolver(), max_solves=10))
     assert prob["distance"] > 1.01 * prob.driver.outcome.checks[0].verified
     assert prob["spare_lift"] == pytest.approx(0, abs=3e-4)
     assert prob["cd"] == pytest.approx(prob.driver.outcome.best.solutions["aero"].cd)
 
 
 def test_the_readme_script(monkeypatch):
-    monkeypatch.setattr("omsurrogate.SU2", SkewedSolver, raising=False)
+    monkeypatch.setattr("omsurrogate.optimization.driver.SU2", SkewedSolver)
     names = {}
     exec(*blocks("README.md", "python"), names)
     assert names["prob"].driver.result.success
+
+
+def test_the_cages_of_the_pygeo_page():
+    names = {}
+    exec(*blocks("docs/mdolab.md", "python"), names)
+    assert read_lattice(Path(names["cubic"].options["cage"])).shape == (2, 9, 2)
+
+
+def test_the_commands_of_the_manual(command, monkeypatch, rae):
+    """With stand-ins for what takes minutes: the solver, the searches and the training."""
+    monkeypatch.setattr("omsurrogate.cfd.su2.SU2", lambda mesh: SkewedSolver())
+    Path("CASE.toml").write_text(*blocks("docs/optimize.md", "toml"))
+    Path("quick.toml").write_text("steps = 5\nwidth = 8")
+    rae.save("wing.dat")
+    rows = itertools.product([0.68, 0.72], [0.5, 1.5, 2.5], [8e6, 1.2e7])
+    solved = [SkewedSolver().solve(rae, Flow(*row)) for row in rows]
+    lines = [",".join(map(str, ["wing.dat", *astuple(s.flow), s.cl, s.cd, s.cm])) for s in solved]
+    Path("results.csv").write_text("\n".join(["airfoil,mach,alpha,reynolds,cl,cd,cm", *lines]))
+    Path("mydata").mkdir()
+    Path("mydata/plan.toml").write_text(PLAN.replace("count = 8", "count = 1"))
+    for name in ("euler-train", "rans-train", "rans-test"):
+        shutil.copytree(
+            ROOT / "data" / name, f"mydata/{name}", ignore=lambda _, names: sorted(names)[2:]
+        )
+
+    quicker = {"optimize": "--max-solves 8", "train": "--recipe quick.toml"}
+    quicker["transfer"] = quicker["train"]
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
+    calls = [line.split()[1:] for line in lines if line.startswith("omsurrogate ")]
+    for call in calls:
+        writes = ["--overwrite"] * ("--out" in call)
+        assert command(" ".join([*call, quicker.get(call[0], ""), *writes])), call
+    assert {call[0] for call in calls} == {c.callback.__name__ for c in app.registered_commands}
+
+
+def test_the_slurm_set_up_with_a_local_stand_in_for_sbatch(monkeypatch):
+    scripts = {
+        "sbatch": 'setsid bash -c "$(cat "$1")" >job.log 2>&1 &\necho $!',
+        "scancel": 'kill -TERM "-$1" || true',
+    }
+    for name, script in scripts.items():
+        Path(name).write_text(f"#!/bin/sh\n{script}\n")
+        Path(name).chmod(0o755)
+    folders = [Path.cwd(), Path(sys.executable).parent, os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
+    Path("plan.toml").write_text(PLAN.replace("count = 8", "count = 2"))
+    (code,) = blocks("docs/data.md", "python")
+    local = 'scheduler_options={"host": "127.0.0.1", "dashboard_address": None}, queue='
+    code = code.replace("=32", "=1").replace("jobs=8", "jobs=1").replace("queue=", local)
+    exec(code.replace("source ~/venv/bin/activate", "true"), {})
+    assert [case.failure for case in read_cases(Path("mine"))] == [None, None]
 
 
 def test_the_calls_without_openmdao():

@@ -21,7 +21,7 @@ from omsurrogate import (
 )
 from omsurrogate.errors import InputError
 from omsurrogate.optimization import budget
-from omsurrogate.optimization.driver import slsqp
+from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.surrogate.domain import Domain
 
 
@@ -63,6 +63,7 @@ def true_optimum():
     return prob["cd"].item()
 
 
+@pytest.mark.internals
 def test_it_reaches_the_solvers_optimum_and_records_each_check(true_optimum):
     solver = SkewedSolver()
     driver = VerifiedDriver(solver=solver)
@@ -84,6 +85,7 @@ def test_it_reaches_the_solvers_optimum_and_records_each_check(true_optimum):
     assert recorded == pytest.approx([check.verified for check in [*outcome.checks, outcome.best]])
 
 
+@pytest.mark.internals
 def test_a_maximized_badly_scaled_objective_with_another_optimizer(true_optimum):
     def add_ratio(model):
         model.add_subsystem("ratio", om.ExecComp("glide = cl / cd"), promotes=["*"])
@@ -250,6 +252,7 @@ def test_failed_adjoints_leave_a_correction_by_values(true_optimum):
     assert prob["cd"] == pytest.approx(true_optimum, abs=3e-4)
 
 
+@pytest.mark.internals
 def test_contradictory_constraints_are_named_after_one_solve():
     def add_thin(model):
         model.add_constraint("thickness", upper=0.108 * np.sin(np.linspace(0.8, 2.9, 9)))

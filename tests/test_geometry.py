@@ -69,8 +69,8 @@ def test_the_sections_derivatives_match_differences(name):
 
 @pytest.mark.parametrize("cage", [(7, 2), (12, 3), (9, 2, 4), (9, 5, 3)])
 def test_a_cage_reproduces_affine_maps(rae, cage):
-    ffd = FFD(rae.coords, *cage)
-    x, y = ffd.control_points.T
+    ffd = FFD.around(rae.coords, *cage)
+    x, y = ffd.lattice.reshape(-1, 2).T
     deformed = ffd.deform(0.1 + 0.2 * x + 0.3 * y)
     assert ffd.size == cage[0] * cage[1]
     assert deformed[:, 0] == pytest.approx(rae.coords[:, 0])

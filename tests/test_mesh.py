@@ -51,7 +51,7 @@ def test_the_wall_does_not_depend_on_the_number_of_points():
 @pytest.mark.parametrize("name", ["rae2822", "sc20712"])
 def test_the_mesh_is_differentiable(name):
     coords = Airfoil.load(name).coords
-    ffd, random = FFD(coords), np.random.default_rng(0)
+    ffd, random = FFD.around(coords), np.random.default_rng(0)
     direction = ffd.deform(random.normal(size=ffd.size)) - coords
 
     mesh, ahead, behind = (

@@ -28,6 +28,7 @@ print("omsurrogate.report.plugin" in sys.modules, "torch" in sys.modules)
     assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"True", b"False"]
 
 
+@pytest.mark.internals
 def test_a_run_has_openmdaos_own_reports_and_ours(monkeypatch):
     def add_limit(model):
         model.add_constraint("cm", lower=-0.5, upper=0.25, ref0=1, ref=-3)

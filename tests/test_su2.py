@@ -53,7 +53,8 @@ def test_adjoints_match_central_differences_on_a_blunt_section(monkeypatch):
     monkeypatch.setitem(recipe.SETTLING_STEP, "rans", 2e-7)
     airfoil, flow = Airfoil.load("naca2412"), Flow(0.6, 2, 6e6)
     bump = (
-        FFD(airfoil.coords).deform(np.eye(14)[9] - np.eye(14)[5] + np.eye(14)[13]) - airfoil.coords
+        FFD.around(airfoil.coords).deform(np.eye(14)[9] - np.eye(14)[5] + np.eye(14)[13])
+        - airfoil.coords
     )
     base = RANS.solve(airfoil, flow)
     gradients = {of: RANS.gradient(base, of) for of in ("cl", "cd", "cm")}
@@ -74,7 +75,7 @@ def test_adjoints_match_central_differences_on_a_blunt_section(monkeypatch):
 
 def test_one_adjoint_gives_the_gradient_of_a_weighted_sum(rae):
     solution, weights = EULER.solve(rae, Flow(0.73, 1.5, 1e7)), (-0.03, 1.0, 0.2)
-    basis, whole = FFD(rae.coords).basis, EULER.gradient(solution, weights)
+    basis, whole = FFD.around(rae.coords).basis, EULER.gradient(solution, weights)
     parts = [EULER.gradient(solution, of) for of in ("cl", "cd", "cm")]
     expected = np.dot(weights, [part.coords[:, 1] @ basis for part in parts])
     assert whole.coords[:, 1] @ basis == pytest.approx(expected, abs=0.01 * np.abs(expected).max())

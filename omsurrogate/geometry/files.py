@@ -18,13 +18,18 @@ _OTHER_CURVE = re.compile(r"^\W*(camber|chord|mean) ?line\W*$", re.IGNORECASE)
 _Row = tuple[int, list[float]]  # line number, values
 
 
-def read_points(path: Path) -> tuple[str, Array]:
-    """The title, which may be empty, and the points as one loop in either direction."""
+def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"The file is over {MAX_BYTES // 10**6} MB. Is it a coordinate file?")
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("This is not plain text. Save it as UTF-8 text or as CSV.")
+    return text
+
+
+def read_points(path: Path) -> tuple[str, Array]:
+    """The title, which may be empty, and the points as one loop in either direction."""
+    text = read_text(path)
     # Old tables bracket the two trailing-edge ordinates. A spreadsheet brackets every negative.
     negated, brackets = re.subn(r"\((\d*[.,]\d+)\)", r"-\1", text)
     title, rows = _numeric_rows((negated if brackets > 2 else text).splitlines())

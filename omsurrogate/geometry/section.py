@@ -67,12 +67,16 @@ class Section:
         return self._locate(np.asarray(stations)).points
 
     def pull_back(
-        self, stations: ArrayLike, by_sample: ComplexArray, by_pitch: ArrayLike = 0.0
+        self,
+        stations: ArrayLike,
+        by_sample: ComplexArray,
+        by_pitch: ArrayLike = 0.0,
+        by_log_chord: ArrayLike = 0.0,
     ) -> Array:
         """The derivatives of some functions by the section's points: (functions, points, xy).
 
         ``by_sample`` is (functions, 2, stations), with df/dx + i df/dy for each of `sample`'s
-        points. ``by_pitch`` has one entry for each function.
+        points. ``by_pitch`` and ``by_log_chord`` have one entry for each function.
         """
         stations, spline, chord = np.asarray(stations), self._spline, self._chord
         t, found, tangent = self._usual if stations is STATIONS else self._locate(stations)
@@ -81,7 +85,7 @@ class Section:
         by_moved = (by_sample.conj() - slide).reshape(len(slide), -1)
         by_point = np.concatenate([by_moved, slide @ stations], axis=1).T / chord
         moved = np.concatenate([found.ravel(), self._points[[0, -1]]])
-        by_nose = (moved - 1) @ by_point - 1j * np.degrees(by_pitch) / chord
+        by_nose = (moved - 1) @ by_point - np.add(1j * np.degrees(by_pitch), by_log_chord) / chord
 
         # The nose slides too, to stay where the curve is square to the chord.
         nose, along, bend = spline.at(self._nose)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from openmdao.core.driver import Driver, RecordingDebugging
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
 from omsurrogate.optimization.outcome import Standing
+
+HAS_AUTOSCALER = hasattr(Driver, "autoscaler")  # since OpenMDAO 3.44
+NO_BOUND = 1e30
 
 
 class Design:
@@ -49,8 +53,12 @@ class Design:
     def evaluate(self, x: Array) -> Array:
         """Run the model at ``x``, and give its responses."""
         driver = self._driver
-        driver._vectors["design_var"].set_data(x, driver_scaling=True)
-        driver._set_design_vars(driver_scaling=True)
+        if HAS_AUTOSCALER:
+            driver._vectors["design_var"].set_data(x, driver_scaling=True)
+            driver._set_design_vars(driver_scaling=True)
+        else:
+            for name in driver._designvars:
+                driver.set_design_var(name, x[np.equal(self.x_names, name)])
         driver._run_solve_nonlinear()
         values = driver.get_objective_values() | driver.get_constraint_values()
         return np.hstack([np.ravel(value) for value in values.values()])
@@ -73,8 +81,10 @@ class Design:
         )
         table = np.array([self.lower, responses[1:], self.upper]) / scalers - adders
         table = np.where(scalers < 0, table[::-1], table)
-        rows = np.where(np.isinf(table), None, table).T.tolist()  # type: ignore[call-overload]
-        return [(name, *row) for name, row in zip(self.names, rows, strict=True)]
+        return [
+            (name, None if np.isinf(low) else low, value, None if np.isinf(high) else high)
+            for name, (low, value, high) in zip(self.names, table.T.tolist(), strict=True)
+        ]
 
     @contextmanager
     def recorded(self) -> Iterator[None]:
@@ -84,15 +94,17 @@ class Design:
         self._driver.iter_count += 1
 
     def _bounds(self, kind: str, variables: dict[str, Any]) -> tuple[Array, Array]:
-        scaled = self._driver.autoscaler.get_bounds_scaling(kind)
         pairs = [np.empty((2, 0))]
         for name, meta in variables.items():
-            bound = scaled[name]
+            bound = SimpleNamespace(**meta)
+            if HAS_AUTOSCALER:
+                bound = self._driver.autoscaler.get_bounds_scaling(kind)[name]
             equals = getattr(bound, "equals", None)
             low, high = (bound.lower, bound.upper) if equals is None else (equals, equals)
             pair = np.empty((2, meta["size"]))
             pair[0] = -np.inf if low is None else low
             pair[1] = np.inf if high is None else high
+            pair = np.where(np.abs(pair) < NO_BOUND, pair, [[-np.inf], [np.inf]])
             # A negative scaler turns a lower bound into an upper one.
             flipped = _scaling(meta)[0] < 0
             pairs.append(np.where(flipped, np.where(np.isinf(pair), -pair, pair)[::-1], pair))

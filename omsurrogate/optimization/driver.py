@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import openmdao.api as om
 from openmdao.core.driver import Driver
 
 from omsurrogate.cfd.ledger import Ledger
@@ -13,17 +12,13 @@ from omsurrogate.cfd.su2 import SU2
 from omsurrogate.optimization.budget import Budget
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.log import Log
+from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Outcome
 from omsurrogate.optimization.proposals import Proposer
 from omsurrogate.optimization.trust_region import TrustRegion
 from omsurrogate.optimization.verifier import Verifier
 
 SOLVES_PER_FLOW = 30
-
-
-def slsqp() -> Driver:
-    """The optimizer that searches the surrogate unless the user gives another."""
-    return om.ScipyOptimizeDriver(optimizer="SLSQP", maxiter=200, tol=1e-6, disp=False)
 
 
 class VerifiedDriver(Driver):

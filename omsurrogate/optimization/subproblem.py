@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from contextlib import suppress
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -33,14 +34,13 @@ def best_step(
     excess as it can. The optimizer is stopped after ``iterations``, if that is given.
     """
     component = _Step(design, local, centre, radius, near, iterations)
-    problem = om.Problem(reports=False)
-    problem.model.add_subsystem("step", component, promotes=["*"])
-    problem.driver = optimizer
-    problem.setup()
-    with warnings.catch_warnings(), suppress(_Enough):
+    with TemporaryDirectory(prefix="omsurrogate-") as folder, warnings.catch_warnings():
+        problem = om.Problem(driver=optimizer, reports=False, work_dir=folder)
+        problem.model.add_subsystem("step", component, promotes=["*"])
         # The trust region's slope is zero at its centre, which drivers take for a modelling error.
         warnings.simplefilter("ignore", om.DerivativesWarning)
-        problem.run_driver()
+        with suppress(_Enough):
+            problem.setup().run_driver()
     step = component.to_x @ problem.get_val("step")
     step *= radius / max(local.length(step), radius)
     return np.asarray((centre.x + step).clip(design.x_lower, design.x_upper))
@@ -70,7 +70,9 @@ class _Step(om.ExplicitComponent):
         self._iterations_left = np.inf if iterations is None else iterations
         self.to_x = local.to_x * radius
         self._design, self._centre = design, centre
-        self._near = None if near is None else np.linalg.lstsq(self.to_x, near - centre.x)[0]
+        self._near = (
+            None if near is None else np.linalg.lstsq(self.to_x, near - centre.x, rcond=None)[0]
+        )
         self._scales = local.scales * radius
         self._excess = local.excess(centre.responses) / self._scales[1:]
         self._price = SHORTFALL_PRICE * float(np.linalg.norm(self._excess))

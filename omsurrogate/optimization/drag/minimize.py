@@ -18,7 +18,8 @@ from omsurrogate.optimization.analysis import Analysis, analyze_at
 from omsurrogate.optimization.drag.assembly import assemble, point_name
 from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.optimization.drag.result import DragResult, FineCheck
-from omsurrogate.optimization.driver import VerifiedDriver, slsqp
+from omsurrogate.optimization.driver import VerifiedDriver
+from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Cost
 from omsurrogate.surrogate.model import Model
 

@@ -91,7 +91,7 @@ def _basis(kind: str, count: int, sides: Array) -> Array:
     x = STATIONS
     if kind in ("bernstein", "b-spline"):
         points = np.column_stack([np.append(np.tile(x, 2), 0), np.append(sides, 0)])
-        moves = FFD(points, count, 2, order=4 if kind == "b-spline" else None).basis.T
+        moves = FFD.around(points, count, 2, order=4 if kind == "b-spline" else None).basis.T
         nose, rest = moves[:, -1:, None], moves[:, :-1].reshape(len(moves), 2, -1)
         return np.asarray(rest - nose * (1 - x) - rest[..., -1:] * x)
     if kind == "cst":

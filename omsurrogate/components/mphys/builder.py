@@ -1,0 +1,104 @@
+"""The builders, and the group that each puts into a scenario."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import openmdao.api as om
+from mphys import Builder
+from numpy.typing import ArrayLike
+
+from omsurrogate.components.mphys.problem import Conditions, Functions, ProblemInputs
+from omsurrogate.components.mphys.surface import SectionFrame, SectionOfSurface, SurfaceMesh
+from omsurrogate.components.rans import RANSAero
+from omsurrogate.components.surrogate import SurrogateAero
+from omsurrogate.components.variables import AERO_INPUTS, AeroComponent
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.extruded import ExtrudedAirfoil
+
+Surface = Airfoil | str | os.PathLike[str] | ArrayLike
+
+
+class _AeroBuilder(Builder):
+    def __init__(self, surface: Surface, new_aero: Callable[[], AeroComponent]) -> None:
+        if isinstance(surface, str | os.PathLike):
+            surface = Airfoil.load(surface)
+        self._new_aero = new_aero
+        self._surface = (
+            ExtrudedAirfoil.of(surface)
+            if isinstance(surface, Airfoil)
+            else ExtrudedAirfoil(surface)
+        )
+
+    def initialize(self, comm: Any) -> None:
+        if comm.size > 1:
+            raise InputError(f"{type(self).__name__} runs on one process. Run without mpirun.")
+
+    def get_mesh_coordinate_subsystem(self, scenario_name: str | None = None) -> SurfaceMesh:
+        return SurfaceMesh(self._surface)
+
+    def get_coupling_group_subsystem(self, scenario_name: str | None = None) -> ProblemInputs:
+        """It computes nothing. Scripts connect an ``AeroProblem``'s variables to it too."""
+        return ProblemInputs()
+
+    def get_post_coupling_subsystem(self, scenario_name: str | None = None) -> om.Group:
+        return _Analysis(self._surface, self._new_aero)
+
+    def get_number_of_nodes(self) -> int:
+        return len(self._surface.nodes)
+
+    def get_ndof(self) -> int:
+        return 3
+
+
+class SurrogateBuilder(_AeroBuilder):
+    """Puts a `SurrogateAero`, with these ``options``, into each ``ScenarioAerodynamic``.
+
+    ``surface`` is an `Airfoil`, its name or its file, which is extruded from z = 0 to 1. Or it is
+    the xyz nodes of a surface that is one cell thick, in any order.
+    """
+
+    def __init__(self, surface: Surface, **options: Any) -> None:
+        super().__init__(surface, partial(SurrogateAero, **options))
+
+
+class RANSBuilder(_AeroBuilder):
+    """As `SurrogateBuilder`, with a `RANSAero`. Its ``solver`` is SU2 by default."""
+
+    def __init__(self, surface: Surface, **options: Any) -> None:
+        super().__init__(surface, partial(RANSAero, **options))
+
+
+class _Analysis(om.Group):
+    """From the surface's nodes and the flow, to the functions."""
+
+    def __init__(self, surface: ExtrudedAirfoil, new_aero: Callable[[], AeroComponent]) -> None:
+        super().__init__()
+        self._surface, self._new_aero = surface, new_aero
+
+    def setup(self) -> None:
+        self.add_subsystem("section", SectionOfSurface(self._surface), promotes_inputs=["*"])
+        self.add_subsystem("frame", SectionFrame())
+        self.add_subsystem("conditions", Conditions(), promotes_inputs=list(Conditions.NAMES))
+        own = ["cp", "*_uncertainty", "domain_margin"]
+        self.add_subsystem("aero", self._new_aero(), promotes_outputs=own)
+        self.add_subsystem("functions", Functions(self._surface), promotes_outputs=["*"])
+
+        self.connect("section.coords", ["frame.coords", "aero.coords"])
+        self.connect("frame.chord", ["conditions.chord", "functions.chord"])
+        self.connect("frame.quarter_chord", "functions.quarter_chord")
+        for name in AERO_INPUTS[1:]:
+            self.connect(f"conditions.section_{name}", f"aero.{name}")
+        for name in ("cl", "cd", "cm"):
+            self.connect(f"aero.{name}", f"functions.section_{name}")
+
+    def mphys_set_ap(self, ap: Any) -> None:
+        """Take the flow, the reference sizes and the functions from an ``AeroProblem``."""
+        for part in (self.conditions, self.functions):
+            part.mphys_set_ap(ap)
+            if part.variables:
+                self.promotes(part.name, inputs=list(part.variables))

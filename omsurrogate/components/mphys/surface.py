@@ -1,0 +1,88 @@
+"""The 3D surface of an MPhys model, and the section that it holds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import openmdao.api as om
+from mphys import MPhysVariables
+
+from omsurrogate.arrays import Array
+from omsurrogate.components.variables import SurfaceComponent
+from omsurrogate.geometry.extruded import ExtrudedAirfoil
+from omsurrogate.geometry.section import Section
+
+_NAMES = MPhysVariables.Aerodynamics.Surface
+
+
+class SurfaceMesh(om.IndepVarComp):
+    """Outputs the baseline's nodes, with the methods of ADflow's mesh component."""
+
+    def __init__(self, surface: ExtrudedAirfoil) -> None:
+        super().__init__()
+        self._surface = surface
+        nodes = self.mphys_get_surface_mesh()
+        self.add_output(_NAMES.Mesh.COORDINATES, nodes, tags="mphys_coordinates")
+
+    def mphys_get_surface_mesh(self) -> Array:
+        return self._surface.nodes.flatten()
+
+    def mphys_get_triangulated_surface(self) -> list[list[Array]]:
+        return [list(part) for part in self._surface.triangles()]
+
+
+class SectionOfSurface(om.ExplicitComponent):
+    """From ``x_aero``, whose nodes are in the baseline's order, to ``coords``."""
+
+    def __init__(self, surface: ExtrudedAirfoil) -> None:
+        super().__init__()
+        self._surface = surface
+
+    def setup(self) -> None:
+        surface, nodes = self._surface, _NAMES.COORDINATES
+        self.add_input(nodes, surface.nodes.flatten(), tags="mphys_coupling")
+        self.add_output("coords", surface.airfoil.coords.copy())
+        entries = surface.to_coords.tocoo()
+        self.declare_partials("coords", nodes, rows=entries.row, cols=entries.col, val=entries.data)
+
+    def compute(self, inputs: Any, outputs: Any) -> None:
+        outputs["coords"] = (self._surface.to_coords @ inputs[_NAMES.COORDINATES]).reshape(-1, 2)
+
+
+class SectionFrame(SurfaceComponent):
+    """The ``chord`` and the ``quarter_chord`` point, to which a section's coefficients refer."""
+
+    def setup(self) -> None:
+        super().setup()
+        self.add_output("chord")
+        self.add_output("quarter_chord", shape=2)
+
+    def setup_partials(self) -> None:
+        self.declare_partials("*", "coords")
+
+    def compute(self, inputs: Any, outputs: Any) -> None:
+        coords = inputs["coords"]
+        section = Section(coords)
+        outputs["chord"] = section.chord
+        outputs["quarter_chord"] = (coords[0] + coords[-1]) / 2 - 0.75 * _chord_line(section)
+
+    def compute_partials(self, inputs: Any, partials: Any) -> None:
+        section = Section(inputs["coords"])
+        by_log_chord, by_pitch = section.pull_back(
+            [1.0], np.zeros((2, 2, 1), complex), [0, 1], [1, 0]
+        )
+        x, y = _chord_line(section)
+        line = np.multiply.outer([x, y], by_log_chord) + np.multiply.outer(
+            [y, -x], np.radians(by_pitch)
+        )
+        quarter = -0.75 * line
+        quarter[:, [0, -1]] += np.eye(2)[:, None] / 2
+        partials["chord", "coords"] = section.chord * by_log_chord.ravel()
+        partials["quarter_chord", "coords"] = quarter.reshape(2, -1)
+
+
+def _chord_line(section: Section) -> Array:
+    """From the nose to the tail."""
+    pitch = np.radians(section.pitch)
+    return section.chord * np.array([np.cos(pitch), -np.sin(pitch)])
