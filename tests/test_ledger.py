@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from fakes import SkewedSolver
 
 from omsurrogate import Flow, SolveError
@@ -63,6 +64,9 @@ def test_stored_solves_are_cases_and_a_damaged_one_is_named(rae):
     path.write_bytes(path.read_bytes()[:-50])
     with pytest.raises(InputError, match=f"{path.name} is damaged"):
         Ledger(SkewedSolver(), folder=Path("run/solves")).solve(rae, FLOW)
+    safetensors.numpy.save_file({}, path, {"omsurrogate.solve_format": "99"})
+    with pytest.raises(InputError, match="Upgrade omsurrogate"):
+        read_runs(Path())
 
 
 def test_ctrl_c_ends_programs_that_run_side_by_side():
