@@ -1,10 +1,10 @@
 """The model's error at its own optima, on random problems of the test sections. 8 CPU minutes.
 
-python benchmarks/optima.py [--split validation] [--caution 1]
+python benchmarks/optima.py [--split validation] [--caution 0]
 
-Each problem is solved on the model alone, and each flow of its optimum then by SU2. A problem's
-error is the greatest over its flows. A flow that SU2 cannot solve counts as an infinite error.
-Tune on the validation split only.
+Each problem is solved on the model alone, with the caution of `optimize --verify none`. SU2 then
+solves each flow of its optimum. A problem's error is the greatest over its flows, and is infinite
+if SU2 cannot solve one. Tune on the validation split only.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from omsurrogate.surrogate.loop.aims import case_of
 from omsurrogate.surrogate.loop.problems import Problem, draw_problem
 from omsurrogate.surrogate.loop.search import search
 from omsurrogate.surrogate.model import Model
+from omsurrogate.surrogate.uncertainty import CAUTION
 
 PROBLEMS, SEED = 20, 1000
 
@@ -79,12 +80,14 @@ def main(split: str, caution: float, model: Model) -> None:
         "mean_solved_counts": np.mean(column("solved_counts")),
         "problems": checks,
     }
-    record(f"optima_{split}" + (f"_caution_{caution:g}" if caution else ""), results)
+    record(f"optima_{split}_caution_{caution:g}", results)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--split", choices=["validation", "test"], default="test")
-    parser.add_argument("--caution", type=float, default=0, help="Uncertainties added to the drag.")
+    parser.add_argument(
+        "--caution", type=float, default=CAUTION, help="Uncertainties added to the drag."
+    )
     parser.add_argument("--model", type=load_model, default="default")
     main(**vars(parser.parse_args()))

@@ -53,8 +53,8 @@ def test_the_shipped_splits_share_no_section_and_match_their_plan():
     plan = read_plan(DATA / "campaigns.toml")
     parents = {}
     for campaign in plan.campaigns:
-        campaign.missing(DATA)  # raises if the stored cases are of other settings
-        cases = read_cases(DATA / campaign.name) if (DATA / campaign.name).exists() else []
+        assert campaign.missing(DATA) == []  # and it raises if the cases are of other settings
+        cases = read_cases(DATA / campaign.name)
         names = {parent for case in cases for parent in case.name.split("+")}
         assert names <= set(campaign.space.sections)
         if campaign.name != "rans-probe":

@@ -102,6 +102,15 @@ def test_a_mistake_in_a_case_is_named_before_any_solve(old, new, message):
     assert solver.attempts == 0
 
 
+def test_an_unchecked_search_keeps_to_what_the_model_is_sure_of(rae, monkeypatch):
+    problem = DragProblem(rae, (OperatingPoint(0.734, 6.5e6, 0.8),))
+    (cautious,) = minimize.minimize_unverified(problem, load_model()).optimum
+    monkeypatch.setattr(minimize, "CAUTION", 0)
+    (bold,) = minimize.minimize_unverified(problem, load_model()).optimum
+    assert cautious.uncertainty["cd"] < bold.uncertainty["cd"]
+    assert cautious.cd == pytest.approx(bold.cd, abs=5e-4)
+
+
 def test_the_command_takes_a_case_file(cli):
     read(EXAMPLE)
     result = json.loads(cli("optimize case.toml --verify none --json"))

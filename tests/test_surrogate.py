@@ -41,7 +41,7 @@ def test_the_shipped_model_has_the_test_errors_that_it_states(model):
     cases = read_cases(Path(__file__).parents[1] / "data" / "rans-test")
     examples = Examples.select(cases, "rans", "test")[: int(stated["cases"])]
     assert evaluate(model, examples) == pytest.approx(stated, rel=1e-3)
-    assert stated["cd_median_counts"] <= 5
+    assert stated["cd_median_counts"] <= 1.5
 
 
 def test_conditions_broadcast_and_a_batch_equals_a_loop(model, rae):

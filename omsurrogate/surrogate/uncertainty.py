@@ -22,6 +22,7 @@ from omsurrogate.surrogate.network import Network, Shape
 from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
 
 COVERAGE = 0.9
+CAUTION = 1.0  # times the drag's uncertainty is added to it, in a search that no solver checks
 TAIL = 4.0  # degrees of freedom of the Student distribution that the errors are fitted with
 PRIOR = 0.1  # pulls the three terms' logarithms toward equal shares
 DETAIL_DOUBT = (1e-3, COUNT, 2e-4)  # of Cl, Cd and Cm, per count of the detail's price

@@ -21,9 +21,15 @@ def point_name(number: int) -> str:
 
 
 def assemble(
-    problem: DragProblem, alphas: Sequence[float], new_aero: Callable[[], AeroComponent]
+    problem: DragProblem,
+    alphas: Sequence[float],
+    new_aero: Callable[[], AeroComponent],
+    caution: float = 0.0,
 ) -> om.Problem:
-    """With no driver, and not yet set up. It starts from each point's entry of ``alphas``."""
+    """With no driver, and not yet set up. It starts from each point's entry of ``alphas``.
+
+    ``caution`` times each drag's uncertainty is added to it.
+    """
     setup = om.Problem(reports=False)
     group = setup.model
     _add_shape(group, problem)
@@ -34,12 +40,15 @@ def assemble(
         group.set_input_defaults(f"{name}.reynolds", point.reynolds_number)
         group.set_input_defaults(f"{name}.alpha", alpha, units="deg")
         group.connect(f"{name}.cd", f"mean.{name}")
+        if caution:
+            group.connect(f"{name}.cd_uncertainty", f"mean.{name}_doubt")
         if point.cl is not None:
             group.add_design_var(f"{name}.alpha", lower=alpha - MAX_TURN, upper=alpha + MAX_TURN)
             group.add_constraint(f"{name}.cl", equals=point.cl)
         if point.cm_min is not None or point.cm_max is not None:
             group.add_constraint(f"{name}.cm", lower=point.cm_min, upper=point.cm_max, ref=0.1)
-    terms = [f"{weight:.17g} * {point_name(n)}" for n, weight in enumerate(problem.weights)]
+    term = "{0:.17g} * ({1} + {2} * {1}_doubt)" if caution else "{0:.17g} * {1}"
+    terms = [term.format(w, point_name(n), caution) for n, w in enumerate(problem.weights)]
     group.add_subsystem("mean", om.ExecComp(f"cd = {' + '.join(terms)}"), promotes_outputs=["cd"])
     group.add_objective("cd", ref=0.01)
     return setup

@@ -22,6 +22,7 @@ from omsurrogate.optimization.driver import VerifiedDriver
 from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Cost
 from omsurrogate.surrogate.model import Model
+from omsurrogate.surrogate.uncertainty import CAUTION
 
 LEAST_MARGIN = 0.01  # to the edge of the domain, where no solver checks the result
 
@@ -84,4 +85,5 @@ def _from_baseline(
 ) -> tuple[om.Problem, list[Analysis]]:
     baseline = analyses(problem, problem.airfoil, model, solver)
     alphas = [analysis.flow.alpha for analysis in baseline]
-    return assemble(problem, alphas, partial(SurrogateAero, model=model, strict=False)), baseline
+    new_aero = partial(SurrogateAero, model=model, strict=False)
+    return assemble(problem, alphas, new_aero, CAUTION if solver is None else 0), baseline
