@@ -25,7 +25,7 @@ from omsurrogate.surrogate.loop.search import search
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.uncertainty import CAUTION
 
-PROBLEMS, SEED = 20, 1000
+PROBLEMS, SEEDS = 20, {"validation": 1000, "test": 1001}
 
 
 def check(model: Model, problem: Problem, rows: np.ndarray) -> dict[str, object]:
@@ -63,7 +63,7 @@ def main(split: str, caution: float, model: Model) -> None:
     }
     sections = campaigns[f"rans-{split}"].space.sections
     space = replace(campaigns["rans-optima"].space, sections=sections)
-    problems = (draw_problem(space, SEED, number, model) for number in count())
+    problems = (draw_problem(space, SEEDS[split], number, model) for number in count())
     searched = enumerate((problem, search(problem, model, caution=caution)) for problem in problems)
     found = list(islice(((n, *pair) for n, pair in searched if pair[1] is not None), PROBLEMS))
     checks = in_parallel(lambda entry: check(model, *entry[1:]), found)

@@ -9,13 +9,13 @@ import torch
 from omsurrogate import Airfoil, load_model
 from omsurrogate.data.store import CaseWriter, read_cases
 from omsurrogate.errors import InputError, OutsideDomainError
+from omsurrogate.surrogate.calibration import HeldOut, calibrate
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.files import save_model
 from omsurrogate.surrogate.metrics import evaluate
 from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
 from omsurrogate.surrogate.training import train, transfer
 from omsurrogate.surrogate.transforms import OUTPUTS
-from omsurrogate.surrogate.uncertainty import HeldOut, calibrate
 
 DATA = Path(__file__).parents[1] / "data"
 

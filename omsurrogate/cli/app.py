@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
+import gc
 import os
 import sys
 import tempfile
@@ -38,6 +40,9 @@ for command in (
 def main() -> None:
     # The arrays are small and solves run side by side, so extra threads only get in the way.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Collecting garbage takes a fifth of a short command: while torch loads, and again at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="omsurrogate")
     except OmsurrogateError as error:

@@ -12,7 +12,6 @@ from typer import Argument, Option
 from omsurrogate.cli.display import progress_bar, show, status
 from omsurrogate.cli.options import AsJson, ModelName, Overwrite
 from omsurrogate.cli.outputs import check_free
-from omsurrogate.settings import convert, read_toml
 
 if TYPE_CHECKING:
     from omsurrogate.data.cases import Case
@@ -116,6 +115,8 @@ def _read(data: Path) -> list[Case]:
 
 
 def _recipe(path: Path | None, kind: type[_Recipe]) -> _Recipe:
+    from omsurrogate.settings import convert, read_toml
+
     return convert(read_toml(path), kind, str(path)) if path else kind()
 
 

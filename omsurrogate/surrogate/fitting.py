@@ -8,13 +8,14 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.cfd.flow import COUNT
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.recipe import Fit
 from omsurrogate.surrogate.soap import Soap
+from omsurrogate.surrogate.transforms import FORCES
 
 WARM_UP = 0.05  # of the steps; the learning rate then falls to zero along a line
 
@@ -44,12 +45,11 @@ def fit(
     shape = in_numpy.see(ordinates)
     rows = in_numpy.features(shape, flow, examples.coarseness())
     known = in_numpy.targets(examples.outputs, shape)
-    cp_weights = [recipe.cp_weight / len(CP_X)] * len(CP_X)
-    weighting = np.isfinite(known) * [
+    weighting = np.isfinite(known[:, : FORCES + 1]) * [
         recipe.cl_weight,
         recipe.cd_weight,
         recipe.cm_weight,
-        *cp_weights,
+        recipe.cp_weight,
     ]
     features, targets, weights = (
         torch.tensor(np.nan_to_num(part)).float() for part in (rows, known, weighting)
@@ -62,8 +62,11 @@ def fit(
         outputs = Network(network.recipe, network.adapters, network.weights).members(
             features[batch]
         )
+        apart = outputs - targets[batch]
+        cp = (apart[..., FORCES:].square().mean(-1, keepdim=True) + 1e-12).sqrt()
+        sizes = torch.cat([apart[..., :FORCES], cp], dim=-1)
         errors = torch.nn.functional.smooth_l1_loss(
-            outputs, targets[batch], reduction="none", beta=recipe.huber
+            sizes, torch.zeros_like(sizes), reduction="none", beta=recipe.huber
         )
         loss = (errors * weights[batch]).sum() / recipe.batch
         if not loss.isfinite():

@@ -17,9 +17,9 @@ _Weight = Annotated[float, Meta(ge=0)]
 class Fit:
     """The size of one network, and how it is fitted.
 
-    The loss adds the errors of Cl, Cd, Cm and the mean over Cp, each on its learned and
-    standardized scale and times its weight. An error counts as its square up to ``huber`` and
-    linearly past that, so that a few separated flows do not set the fit.
+    The loss adds the errors of Cl, Cd and Cm and the root mean square error of Cp, each on its
+    learned and standardized scale and times its weight. An error counts as its square up to
+    ``huber`` and linearly past that, so that a few separated flows do not set the fit.
     """
 
     width: _Size
@@ -32,7 +32,7 @@ class Fit:
     cl_weight: _Weight = 1.0
     cd_weight: _Weight = 1.0
     cm_weight: _Weight = 0.5
-    cp_weight: _Weight = 5.0
+    cp_weight: _Weight = 2.0
     seed: Annotated[int, Meta(ge=0)] = 0
 
 

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from omsurrogate.surrogate.calibration import HeldOut, calibrate
 from omsurrogate.surrogate.domain import Domain, quantities
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.fitting import check_drag, fit, seeded
@@ -17,7 +18,6 @@ from omsurrogate.surrogate.metrics import errors
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
-from omsurrogate.surrogate.uncertainty import HeldOut, calibrate
 
 MIN_CASES = 10  # to train on
 MIN_VALIDATION = 20  # with fewer, some training cases are held out instead
