@@ -120,7 +120,7 @@ def test_alpha_for_a_lift(model, rae):
         ("rae2822", (0.7, 1, 5e5), "Reynolds"),
         ("rae2822", (0.3, 20, 6e6), "Alpha"),
         ("naca0024", (0.5, 1, 6e6), "Thickness"),
-        ("naca0016", (0.8, 2, 6e6), "Drag rise"),
+        ("naca0017", (0.8, 2, 6e6), "Drag rise"),
         ("rae2822", (0.5, 1, -6e6), "Reynolds"),
         ("rae2822", (1.2, 1, 6e6), "Mach"),
     ],

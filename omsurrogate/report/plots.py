@@ -55,7 +55,8 @@ def mach_figure(fields: Mapping[str, Field]) -> Figure:
         filled = axes.contourf(x, y, mach, levels, cmap="Spectral_r")
         if mach.max() > 1:
             axes.contour(x, y, mach, [1], colors="black", linewidths=0.8)
-        axes.set(title=label, xlim=WINDOW[:2], ylim=WINDOW[2:], aspect="equal", xlabel="x/c")
+        axes.set(title=label, xlim=WINDOW[:2], ylim=WINDOW[2:], aspect="equal")
+        axes.set(xlabel="x/c", xticks=[0, 0.5, 1])
     figure.colorbar(filled, ax=panels, label="Mach", shrink=0.8)
     return figure
 
