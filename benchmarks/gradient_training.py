@@ -31,7 +31,9 @@ from omsurrogate.surrogate.soap import Soap
 from omsurrogate.surrogate.transforms import FORCES
 
 CASES, HELD_OUT, MODES = 80, 200, 24
-RECIPE = AdapterRecipe(steps=700, batch=32, learning_rate=0.01, weight_decay=0.3, modes=16)
+RECIPE = AdapterRecipe(
+    steps=700, batch=32, learning_rate=0.01, weight_decay=0.3, modes=16, cp_weight=5
+)
 GRADIENT_WEIGHTS = (0.3, 1.0, 3.0)
 SEEDS = (0, 1)
 STEP = 1e-3  # degrees
@@ -71,7 +73,7 @@ def along(gradients: np.ndarray, moves: np.ndarray) -> np.ndarray:
 
 
 def fit(base: Network, examples: Examples, slopes: np.ndarray, weight: float) -> Network:
-    """As `transfer` does, with the error of the slope along a random direction added."""
+    """Much as `transfer` does, with the error of the slopes along `directions` added."""
     network = base.converted(lambda value: torch.tensor(value).float()).with_adapter(RECIPE)
     twin = network.in_numpy()
 
