@@ -26,9 +26,9 @@ class Field:
     scalars: dict[str, Array]
 
     @classmethod
-    def of(cls, solution: Solution) -> Field | None:
-        """None for a solver that does not use omsurrogate's mesh."""
-        if solution.mesh is None:
+    def of(cls, solution: Solution | None) -> Field | None:
+        """None with no solution, or for a solver that does not use omsurrogate's mesh."""
+        if solution is None or solution.mesh is None:
             return None
         flow, viscous = solution.flow, solution.state.shape[-1] > 4
         mesh = build_mesh(

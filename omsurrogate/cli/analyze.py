@@ -68,7 +68,7 @@ def analyze(
     show(found.summary() | {"source": source} if as_json else _texts(found), as_json, title)
     if plot:
         write_whole(plot, _pressure_image(found, network, title, plot.suffix[1:].lower()))
-    if vtk and found.solution and (field := Field.of(found.solution)):
+    if vtk and (field := Field.of(found.solution)):
         write_whole(vtk, field.as_vtk())
 
 

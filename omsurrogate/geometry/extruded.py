@@ -41,10 +41,10 @@ class ExtrudedAirfoil:
 
         points = self.nodes[:, [0, self.up]]
         tree = KDTree(points)
-        distinct = points[
-            np.unique([min(near) for near in tree.query_ball_point(points, tolerance)])
-        ]
-        self.airfoil = airfoil or Airfoil.from_points(distinct[_tour(as_complex(distinct))])
+        if airfoil is None:
+            firsts = np.unique([min(near) for near in tree.query_ball_point(points, tolerance)])
+            airfoil = Airfoil.from_points(points[firsts][_tour(as_complex(points[firsts]))])
+        self.airfoil = airfoil
         groups = tree.query_ball_point(self.airfoil.coords, tolerance)
         shares, rows, columns = np.transpose(
             [

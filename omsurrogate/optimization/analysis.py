@@ -98,17 +98,18 @@ def analyze_at(
 
     To trim a solver to a lift, the model only gives the first alpha and the lift slope.
     """
-    cl, slope = condition.cl, None
-    flow = condition.flow(-airfoil.section.pitch if condition.alpha is None else condition.alpha)
-    try:
-        if cl is not None:
-            flow = condition.flow(model.alpha_for(airfoil, flow.mach, cl, flow.reynolds))
+    if condition.cl is None:
+        flow = condition.flow(condition.alpha or 0.0)
         if solver is None:
             return Analysis.predicted(model, airfoil, flow)
-        slope = model.derivatives(airfoil, flow)[1]["cl"].alpha
+        return Analysis.of(solver.solve(airfoil, flow))
+    guess, slope = condition.flow(-airfoil.section.pitch), None
+    try:
+        guess = condition.flow(model.alpha_for(airfoil, guess.mach, condition.cl, guess.reynolds))
+        if solver is None:
+            return Analysis.predicted(model, airfoil, guess)
+        slope = model.derivatives(airfoil, guess)[1]["cl"].alpha
     except OutsideDomainError:
         if solver is None:
             raise
-    return Analysis.of(
-        solver.solve(airfoil, flow) if cl is None else trim(solver, airfoil, flow, cl, slope)
-    )
+    return Analysis.of(trim(solver, airfoil, guess, condition.cl, slope))

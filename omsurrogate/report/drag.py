@@ -37,7 +37,7 @@ def write_results(result: DragResult, folder: Path, with_fields: bool = False) -
         name = f"{result.problem.airfoil.name} ({note})"
         files[AIRFOIL] = replace(result.optimum[0].airfoil, name=name).as_selig()
     for number, found in enumerate(result.optimum if with_fields and result.feasible else []):
-        if found.solution and (field := Field.of(found.solution)):
+        if field := Field.of(found.solution):
             files[FIELDS[number]] = field.as_vtk()
     write_together({folder / name: content for name, content in files.items()})
     for name in set(RESULTS) - set(files):

@@ -79,7 +79,7 @@ class Page:
             fields = {
                 label: field
                 for label, found in curves.items()
-                if found.solution and (field := Field.of(found.solution))
+                if (field := Field.of(found.solution))
             }
             if fields:
                 yield f"Mach number at {name}", _data_url(plots.mach_figure(fields), "png")

@@ -11,11 +11,12 @@ import openmdao.api as om
 from mphys import Builder
 from numpy.typing import ArrayLike
 
+from omsurrogate.cfd.flow import COEFFICIENTS
 from omsurrogate.components.mphys.problem import Conditions, Functions, ProblemInputs
 from omsurrogate.components.mphys.surface import SectionFrame, SectionOfSurface, SurfaceMesh
 from omsurrogate.components.rans import RANSAero
 from omsurrogate.components.surrogate import SurrogateAero
-from omsurrogate.components.variables import AERO_INPUTS, AeroComponent
+from omsurrogate.components.variables import FLOW_INPUTS, AeroComponent
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.extruded import ExtrudedAirfoil
@@ -91,9 +92,9 @@ class _Analysis(om.Group):
         self.connect("section.coords", ["frame.coords", "aero.coords"])
         self.connect("frame.chord", ["conditions.chord", "functions.chord"])
         self.connect("frame.quarter_chord", "functions.quarter_chord")
-        for name in AERO_INPUTS[1:]:
+        for name in FLOW_INPUTS:
             self.connect(f"conditions.section_{name}", f"aero.{name}")
-        for name in ("cl", "cd", "cm"):
+        for name in COEFFICIENTS:
             self.connect(f"aero.{name}", f"functions.section_{name}")
 
     def mphys_set_ap(self, ap: Any) -> None:

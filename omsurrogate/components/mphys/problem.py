@@ -10,6 +10,7 @@ import openmdao.api as om
 from mphys import MPhysVariables
 
 from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.components.variables import FLOW_INPUTS
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.extruded import ExtrudedAirfoil
 
@@ -46,7 +47,7 @@ class Conditions(ProblemInputs):
     def setup(self) -> None:
         super().setup()
         self.add_input("chord")
-        for name, own in zip(self.NAMES, ("mach", "alpha", "reynolds"), strict=True):
+        for name, own in zip(self.NAMES, FLOW_INPUTS, strict=True):
             units = "deg" if own == "alpha" else None
             self.add_input(name, 0.0, units=units, tags="mphys_input")
             self.add_output(f"section_{own}", units=units)
