@@ -12,8 +12,9 @@ from fakes import SkewedSolver
 
 from omsurrogate import Flow
 from omsurrogate.data.cases import run_case
+from omsurrogate.data.hypercube import BLOCK
 from omsurrogate.data.plan import read_plan
-from omsurrogate.data.sampling import BLOCK, Space, draw
+from omsurrogate.data.sampling import Space, draw
 from omsurrogate.data.store import CaseWriter, read_cases
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.measures import summary

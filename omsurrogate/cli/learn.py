@@ -44,7 +44,7 @@ def train(
 
     check_free(out, overwrite)
     settings, cases = _recipe(recipe, BaseRecipe), _read(data)
-    examples, validation = Examples.for_training(cases, "euler")
+    examples, validation = Examples.for_training(cases, settings.physics)
     with progress_bar(counted=False) as bar:
         on_progress = partial(bar.advance, bar.add_task("Training", total=1))
         model = training.train(examples, validation, settings, on_progress)
@@ -68,7 +68,7 @@ def transfer(
 
     check_free(out, overwrite)
     start, settings, cases = load_model(model), _recipe(recipe, AdapterRecipe), _read(data)
-    examples, validation = Examples.for_training(cases, "rans")
+    examples, validation = Examples.for_training(cases, settings.physics)
     with progress_bar(counted=False) as bar:
         on_progress = partial(bar.advance, bar.add_task("Adapting", total=1))
         adapted = training.transfer(start, examples, validation, settings, on_progress)

@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from omsurrogate.cfd.flow import Flow, Solver
+from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.cases import Case, Split, run_case
 from omsurrogate.data.sampling import Space, draw
 from omsurrogate.data.store import CaseWriter, read_cases
@@ -50,7 +51,7 @@ class Campaign:
 
     name: str
     solver: Solver
-    space: Space
+    space: Space | CageSpace
     count: int
     seed: int
     split: Split = "train"
@@ -61,8 +62,12 @@ class Campaign:
             raise InputError(
                 f"The campaign name {self.name!r} names a folder: use letters, digits, - and _."
             )
+        if isinstance(self.space, CageSpace) and self.aim and self.aim.aim == "optima":
+            raise InputError(f'{self.name} has a `cage`, so its `aim` can only be "worst".')
 
     def draw(self, index: int) -> tuple[Airfoil, Flow]:
+        if isinstance(self.space, CageSpace):
+            return self.space.draw(self.seed, index)
         return draw(self.space, self.solver.physics, self.seed, index)
 
     def missing(self, folder: Path) -> list[int]:

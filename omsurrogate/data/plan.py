@@ -8,6 +8,7 @@ from typing import Any
 
 from omsurrogate.cfd.flow import Level, Physics
 from omsurrogate.cfd.su2 import SU2
+from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Aim, Campaign
 from omsurrogate.data.cases import Split
 from omsurrogate.data.sampling import Space
@@ -68,12 +69,13 @@ def read_plan(path: Path) -> Plan:
 def _campaign(
     table: dict[str, Any], sections: dict[Split, tuple[str, ...]], where: str
 ) -> Campaign:
-    keys = [[f.name for f in fields(kind) if f.name != "sections"] for kind in (_Entry, Space, Aim)]
+    sampled = CageSpace if "cage" in table else Space
+    keys = [[f.name for f in fields(k) if f.name != "sections"] for k in (_Entry, sampled, Aim)]
     check_keys(table, [key for some in keys for key in some], where)
     own, ranges, aiming = ({key: table[key] for key in some if key in table} for some in keys)
     entry = convert(own, _Entry, where)
     parents = sections.get(entry.sections_of or entry.split, ())
-    space = convert(ranges | {"sections": parents}, Space, where)
+    space: Space | CageSpace = convert(ranges | {"sections": parents}, sampled, where)
     aim = convert(aiming, Aim, where) if aiming else None
     solver = SU2(entry.physics, entry.mesh)
     return Campaign(entry.name, solver, space, entry.count, entry.seed, entry.split, aim)
@@ -87,10 +89,21 @@ def _check_together(campaigns: list[Campaign], path: Path) -> None:
     kinds = {(c.seed, c.split if c.aim else c.name) for c in campaigns}
     if len(draws) < len(campaigns) or len(kinds) > len({c.seed for c in campaigns}):
         raise InputError(f"{path}: two campaigns have the same `seed`. Give each its own.")
-    probes = [c.name for c in campaigns if c.split == "validation" and not c.aim]
     for campaign in campaigns:
+        probes = [
+            c.name
+            for c in campaigns
+            if c.split == "validation" and not c.aim and _shares_cage(campaign, c)
+        ]
         if campaign.aim and campaign.aim.around not in [None, *probes]:
             raise InputError(
                 f"{path}: `around` of {campaign.name} must name a campaign of the validation split "
-                f"that has no `aim` ({', '.join(probes) or 'there is none'})."
+                f"with no `aim`, and with any `cage` of its own "
+                f"({', '.join(probes) or 'there is none'})."
             )
+
+
+def _shares_cage(campaign: Campaign, other: Campaign) -> bool:
+    """True too if ``campaign`` has none."""
+    own, theirs = ((c.space.sections, getattr(c.space, "cage", None)) for c in (campaign, other))
+    return own[1] is None or own == theirs

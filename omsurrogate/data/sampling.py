@@ -7,23 +7,20 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import norm, qmc
+from scipy.stats import norm
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import MACH_LIMITS, REYNOLDS_LIMITS, Flow, Physics
+from omsurrogate.data.hypercube import MAX_DRAWS, Range, check_ranges, hypercube_point, redrawn
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.ffd import bernstein
 from omsurrogate.geometry.stations import cosine_stations, surface_order
 
-Range = tuple[float, float]
-
-BLOCK = 100  # cases in one hypercube, so that a campaign can grow by whole blocks
 STATIONS = cosine_stations(64)
 BUMPS = 8  # per surface
 RIPPLE_WAVES = (5, 25)  # half waves along a surface
 KORN_FACTOR = 0.92  # drag divergence is near this Mach number less t/c and Cl/10
-MAX_REDRAWS = 100
 _SCALARS = 10
 _DIMENSIONS = _SCALARS + 2 * BUMPS
 NEARBY_FLOW = (0.006, 0.25, 0.15)  # the spreads of Mach, alpha and log Reynolds in `nearby`
@@ -48,28 +45,22 @@ class Space:
     def __post_init__(self) -> None:
         if not self.sections:
             raise InputError("`sections` is empty. Name at least one airfoil or coordinate file.")
-        for name in ("thickness", "te_gap", "mach", "drag_rise", "cl", "reynolds"):
-            low, high = getattr(self, name)
-            if not low <= high:
-                raise InputError(f"`{name}` runs from {low:g} down to {high:g}. Swap the two.")
+        check_ranges(self, "thickness", "te_gap", "mach", "drag_rise", "cl", "reynolds")
         for mach, reynolds in zip(self.mach, self.reynolds, strict=True):
             Flow(mach, 0, reynolds)
 
 
 def draw(space: Space, physics: Physics, seed: int, index: int) -> tuple[Airfoil, Flow]:
     """Case number ``index``: the same every time, however many cases the campaign has."""
-    unit = _hypercube(seed, index // BLOCK)[index % BLOCK].copy()
-    redraws = np.random.default_rng([seed, index, 1])
     waves = np.random.default_rng([seed, index, 2])
-    for _ in range(MAX_REDRAWS):
+    for unit in redrawn(hypercube_point(_DIMENSIONS, seed, index), 4, seed, index):
         name, upper, lower = _shape(space, unit[4:], space.ripple * _ripples(waves))
         if _is_plausible(space, upper, lower):
             return storable(np.array([upper, lower]), name), _flow(
                 space, physics, upper, lower, unit[:4]
             )
-        unit[4:] = redraws.random(_DIMENSIONS - 4)
     raise InputError(
-        f"No valid shape came of {MAX_REDRAWS} draws. Widen `thickness`, or lower `perturbation`."
+        f"No valid shape came of {MAX_DRAWS} draws. Widen `thickness`, or lower `perturbation`."
     )
 
 
@@ -102,12 +93,6 @@ def _ripples(random: np.random.Generator) -> Array:
     k = np.arange(*RIPPLE_WAVES)[:, None]
     waves = np.sin(k * np.arccos(1 - 2 * STATIONS)) * np.sqrt(1 - STATIONS) / k**2
     return np.asarray(0.082 * random.random() * random.normal(size=(2, len(k))) @ waves)
-
-
-@lru_cache(maxsize=16)
-def _hypercube(seed: int, block: int) -> Array:
-    sampler = qmc.LatinHypercube(_DIMENSIONS, seed=np.random.default_rng([seed, block]))
-    return np.asarray(sampler.random(BLOCK))
 
 
 @lru_cache(maxsize=1024)

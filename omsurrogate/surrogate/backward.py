@@ -38,7 +38,8 @@ def force_jacobian(network: Network, row: Array) -> tuple[Shape, Array, Array, A
     by_row[:, encoding.SIZE // 2 - 1] += by_gap
     by_row[:, encoding.SIZE - 1] -= by_gap
     mach, _, reynolds = flow
-    by_mach = by_mach + (by_factor + by_feature[:, 0]) * mach * features[0] ** 3
+    factor_slope = network.recipe.prandtl_glauert * mach * features[0] ** 3
+    by_mach = by_mach + (by_factor + by_feature[:, 0]) * factor_slope
     by_row[:, encoding.SIZE :].T[:] = by_mach, by_alpha, by_log_reynolds / reynolds
     return shape, members, outputs, by_row
 
@@ -48,7 +49,8 @@ def _through_modes(network: Network, shape: Shape, by_modes: Array) -> Array:
     vectors, (own, before) = network.weights["modes"], encoding.SLOPE_BANDS
     by_unseen = COUNT * (DETAIL_PRICE[0] + 2 * DETAIL_PRICE[1] * shape.unseen)
     by_rest = _SEEDS[:, 1:2] * (2 * by_unseen * shape.rest)
-    by_slope = by_rest + (by_modes * network.weights["mode_scale"] - by_rest @ vectors) @ vectors.T
+    by_unscaled = by_modes * network.weights["mode_scale"] - by_rest @ network.mode_slopes.T
+    by_slope = by_rest + by_unscaled @ vectors.T
     by_ordinate: Array = by_slope * own
     by_ordinate[:, :-1] += by_slope[:, 1:] * before
     return by_ordinate

@@ -11,14 +11,18 @@ from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.transforms import FORCES
 
+PERCENT_BANDS = {"cl": (1, 5, 10), "cd": (5, 10, 20), "cm": (5, 10, 20)}
+COUNT_BANDS = (1, 2)
+
 
 def evaluate(model: Model, examples: Examples) -> dict[str, float]:
-    """`errors` over all the examples, in the domain or not, and how often the intervals hold."""
+    """`errors` and `scores` over all the examples, in the domain or not, and the coverage."""
     outputs, doubts, values = model.assess(*split_inputs(examples.inputs))
     covered = np.abs(outputs - examples.outputs)[:, :FORCES] <= doubts
     shares = dict(zip(COEFFICIENTS, 100 * covered.mean(axis=0), strict=True))
     return (
         errors(outputs, examples.outputs)
+        | scores(outputs, examples.outputs)
         | {f"{name}_covered_percent": float(share) for name, share in shares.items()}
         | {"outside_domain": int((model.domain.margins(values).min(axis=1) < 0).sum())}
     )
@@ -26,9 +30,8 @@ def evaluate(model: Model, examples: Examples) -> dict[str, float]:
 
 def errors(outputs: Array, truth: Array) -> dict[str, float]:
     """Absolute errors at equal alpha. That of Cp is left out if the cases have none."""
-    apart = np.abs(outputs - truth)
-    cl, cd, cm = apart[:, :FORCES].T
-    cp = np.median(np.sqrt((apart[:, FORCES:] ** 2).mean(axis=1)))
+    cl, cd, cm = np.abs(outputs - truth)[:, :FORCES].T
+    cp = np.median(cp_rmse(outputs, truth))
     return {
         "cases": len(truth),
         "cd_median_counts": float(np.median(cd) / COUNT),
@@ -37,3 +40,23 @@ def errors(outputs: Array, truth: Array) -> dict[str, float]:
         "cl_mean": float(cl.mean()),
         "cm_mean": float(cm.mean()),
     } | ({"cp_rmse_median": float(cp)} if np.isfinite(cp) else {})
+
+
+def scores(outputs: Array, truth: Array) -> dict[str, float]:
+    """R squared, and the percentage of cases whose error is within each band."""
+    found = {}
+    for name, ours, theirs in zip(COEFFICIENTS, outputs.T, truth.T, strict=False):
+        apart = np.abs(ours - theirs)
+        if np.ptp(theirs) > 0:
+            found[f"{name}_r2"] = float(1 - np.mean(apart**2) / theirs.var())
+        bands = {f"{n}_percent": n / 100 * np.abs(theirs) for n in PERCENT_BANDS[name]}
+        if name == "cd":
+            bands |= {f"{n}_counts": np.full(len(truth), n * COUNT) for n in COUNT_BANDS}
+        for band, width in bands.items():
+            found[f"{name}_within_{band}"] = float(100 * np.sum(apart < width) / len(truth))
+    return found
+
+
+def cp_rmse(outputs: Array, truth: Array) -> Array:
+    """For each case."""
+    return np.asarray(np.sqrt(((outputs - truth)[:, FORCES:] ** 2).mean(axis=1)))

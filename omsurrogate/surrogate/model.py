@@ -77,8 +77,8 @@ class Model:
 
     @property
     def physics(self) -> Physics:
-        """What the model predicts: Euler flow until it has been adapted."""
-        return "rans" if self.network.adapters else "euler"
+        """What the model predicts."""
+        return self.network.physics
 
     @cached_property
     def in_numpy(self) -> Network:

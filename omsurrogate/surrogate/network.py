@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.flow import COUNT, Physics
 from omsurrogate.geometry import encoding
 from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.layers import (
@@ -21,11 +21,10 @@ from omsurrogate.surrogate.layers import (
     new_layers,
     side_by_side,
 )
+from omsurrogate.surrogate.modes import cage_modes, principal_modes
 from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
 from omsurrogate.surrogate.transforms import FORCES, OUTPUTS, from_learned, to_learned
 
-WHITENING = 0.25  # 0 keeps the modes' own spreads, and 1 makes them equal
-FIRST_MODE_SPREAD = 0.7
 DETAIL_PRICE = (3.0, 10.0)  # counts, for the square and the fourth power of the unseen slope
 SEEN = np.where(np.arange(OUTPUTS) < FORCES, 1, 0.2)  # scales Cp's many stations for an adapter
 
@@ -60,6 +59,8 @@ class Network:
     ----------
     weights
         By name, as they are stored.
+    mode_slopes
+        The slopes of a unit of each mode, unscaled. Orthonormal modes are their own.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class Network:
     ) -> None:
         self.recipe, self.adapters, self.weights = recipe, tuple(adapters), dict(weights)
         like = weights["modes"]
+        self.mode_slopes = weights.get("mode_slopes", like.T)
         self._xp = library_of(like)
         self._centres, self._spreads, self._seen, self._own, self._before = (
             self._xp.asarray(values, dtype=like.dtype)
@@ -87,20 +89,13 @@ class Network:
     def new(cls, recipe: BaseRecipe, inputs: Array, outputs: Array) -> Network:
         """An untrained base, with the shape modes and the output scales of these cases."""
         ordinates = split_inputs(inputs)[0]
-        covariance = np.cov((ordinates @ encoding.SLOPES).T)
-        variances, vectors = np.linalg.eigh(covariance)  # the main modes come last
-        spread = np.sqrt(variances[-recipe.modes :].clip(min=1e-4))
-        learned = to_learned(outputs, recipe.drag_offset)
+        cage = recipe.cage
+        modes = cage_modes(ordinates, cage) if cage else principal_modes(ordinates, recipe.modes)
+        learned = to_learned(outputs, recipe.offset_for(recipe.physics))
         # Cases from a table have no Cp.
         mean, scale = np.nan_to_num([learned.mean(axis=0), learned.std(axis=0)])
         scale[FORCES:] = scale[FORCES:].mean()
-        scales = {
-            "mean_shape": ordinates.mean(axis=0),
-            "modes": vectors[:, -recipe.modes :],
-            "mode_scale": FIRST_MODE_SPREAD / spread[-1] * (spread[-1] / spread) ** WHITENING,
-            "output_mean": mean,
-            "output_scale": scale.clip(min=1e-6),
-        }
+        scales = modes | {"output_mean": mean, "output_scale": scale.clip(min=1e-6)}
         weights = {name: torch.tensor(value).float() for name, value in scales.items()}
         return cls(recipe, (), weights | _new("base", recipe, recipe, recipe.modes + 3, OUTPUTS))
 
@@ -134,7 +129,7 @@ class Network:
         slopes = apart * self._own
         slopes[..., 1:] += apart[..., :-1] * self._before
         modes = slopes @ vectors
-        rest = slopes - modes @ vectors.T
+        rest = slopes - modes @ self.mode_slopes
         unseen, gap = (rest * rest).sum(-1), ordinates.T[encoding.SIZE // 2 - 1] - ordinates.T[-1]
         price = unseen * (DETAIL_PRICE[0] + DETAIL_PRICE[1] * unseen)
         return Shape(modes * self.weights["mode_scale"], gap, rest, unseen, price)
@@ -143,7 +138,7 @@ class Network:
         """One row for each flow. There is one shape for all of them, or one for each."""
         xp = self._xp
         mach, alpha, reynolds = flow.T
-        factor = (1 - mach * mach) ** -0.5
+        factor = (1 - self.recipe.prandtl_glauert * mach * mach) ** -0.5
         others = side_by_side(alpha, mach, factor, xp.log(reynolds), shape.gap, coarseness)
         modes = shape.modes if flow.ndim == 1 else shape.modes + xp.zeros_like(flow[:, :1])
         scaled = (others - self._centres) / self._spreads
@@ -181,7 +176,7 @@ class Network:
 
     def mode_shapes(self) -> Array:
         """The change of ordinates that raises each mode by 1."""
-        slopes = self.weights["modes"] / self.weights["mode_scale"]
+        slopes = self.mode_slopes.T / self.weights["mode_scale"]
         return np.linalg.solve(encoding.SLOPES.T, slopes).T
 
     def targets(self, outputs: Array, shape: Shape) -> Array:
@@ -191,9 +186,13 @@ class Network:
         return (learned - self.weights["output_mean"]) / self.weights["output_scale"]
 
     @property
+    def physics(self) -> Physics:
+        """That of the cases that it was last fitted to."""
+        return self.adapters[-1].physics if self.adapters else self.recipe.physics
+
+    @property
     def drag_offset(self) -> float:
-        """In counts. Friction stands in for it once the network is adapted."""
-        return 0.0 if self.adapters else self.recipe.drag_offset
+        return self.recipe.offset_for(self.physics)
 
     def _for_each_member(self, features: Values) -> Values:
         return features if features.ndim == 3 else features + self._zeros

@@ -7,6 +7,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from omsurrogate.cfd.flow import Physics
+from omsurrogate.errors import InputError
+
 Activation = Literal["gelu", "relu"]
 _Size = Annotated[int, Meta(ge=1, le=4096)]
 _Positive = Annotated[float, Meta(gt=0)]
@@ -15,13 +18,14 @@ _Weight = Annotated[float, Meta(ge=0)]
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """The size of one network, and how it is fitted.
+    """The size of one network, and how it is fitted to cases of one ``physics``.
 
     The loss adds the errors of Cl, Cd and Cm and the root mean square error of Cp, each on its
     learned and standardized scale and times its weight. An error counts as its square up to
     ``huber`` and linearly past that, so that a few separated flows do not set the fit.
     """
 
+    physics: Physics
     width: _Size
     depth: _Size
     steps: Annotated[int, Meta(ge=1)]
@@ -41,9 +45,11 @@ class BaseRecipe(Fit):
     """The network that is pre-trained, usually on Euler cases.
 
     ``members`` networks are trained side by side and averaged. They see ``modes`` principal
-    components of the surface's slope. ``drag_offset`` is in counts.
+    components of the surface's slope, or with a ``cage`` of columns by rows, the rise of each of
+    its points. With ``prandtl_glauert``, shape and alpha are multiplied by that factor.
     """
 
+    physics: Physics = "euler"
     width: _Size = 128
     depth: _Size = 4
     steps: Annotated[int, Meta(ge=1)] = 4000
@@ -53,6 +59,16 @@ class BaseRecipe(Fit):
     modes: Annotated[int, Meta(ge=1, le=128)] = 40
     activation: Activation = "gelu"
     drag_offset: _Weight = 80.0
+    cage: tuple[int, int] | None = None
+    prandtl_glauert: bool = True
+
+    def __post_init__(self) -> None:
+        if self.cage and self.modes != (points := self.cage[0] * self.cage[1]):
+            raise InputError(f"The `cage` has {points} points. Set `modes` to that.")
+
+    def offset_for(self, physics: Physics) -> float:
+        """The counts that are added to drag before its logarithm. RANS has friction instead."""
+        return self.drag_offset if physics == "euler" else 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +80,7 @@ class AdapterRecipe(Fit):
     as a boundary layer does.
     """
 
+    physics: Physics = "rans"
     width: _Size = 48
     depth: _Size = 2
     steps: Annotated[int, Meta(ge=1)] = 400

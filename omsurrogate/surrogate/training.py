@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from omsurrogate.errors import InputError
 from omsurrogate.surrogate.calibration import HeldOut, calibrate
 from omsurrogate.surrogate.domain import Domain, quantities
 from omsurrogate.surrogate.examples import Examples
@@ -33,10 +34,15 @@ def train(
     recipe: BaseRecipe,
     on_progress: OnProgress = lambda share: None,
 ) -> Model:
-    """Fit a new base. It does not see the Reynolds number, so the examples should be Euler's."""
+    """Fit a new base. It does not see the Reynolds number, so RANS examples must share one."""
     examples = examples.finest().at_least(MIN_CASES, "to train on")
     validation = validation.finest()
-    check_drag(examples, recipe.drag_offset)
+    check_drag(examples, recipe.offset_for(recipe.physics))
+    if recipe.physics == "rans" and np.ptp(examples.inputs[:, -1]) > 0:
+        raise InputError(
+            "A base does not see the Reynolds number, and these RANS cases have several. "
+            "Train it on Euler cases, and `transfer` it to these."
+        )
     if len(validation) < MIN_VALIDATION:
         aside = examples.folds(FOLDS) == 0
         examples, validation = examples[~aside], examples[aside]
@@ -54,14 +60,14 @@ def transfer(
     recipe: AdapterRecipe,
     on_progress: OnProgress = lambda share: None,
 ) -> Model:
-    """Freeze ``model``, and fit one more adapter on it to RANS examples.
+    """Freeze ``model``, and fit one more adapter on it to the examples.
 
     The result's ``errors`` has ``before_transfer`` and ``held_out``. Both are on ``validation``,
     or with too few cases there, on each fold of the examples as it is left out in turn.
     Validation cases on coarser meshes help to calibrate it, but are not in those errors.
     """
     examples.finest().at_least(MIN_CASES, "to adapt to")
-    check_drag(examples, 0)
+    check_drag(examples, model.network.recipe.offset_for(recipe.physics))
     by_folds = len(validation.finest()) < MIN_VALIDATION
     on_step = partial(on_progress, 1 / (recipe.steps * (1 + FOLDS * by_folds)))
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Flow
+from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Campaign
 from omsurrogate.data.cases import Case
 from omsurrogate.data.sampling import STATIONS, Space, nearby, storable
@@ -45,7 +46,10 @@ class Chooser:
             worst = self._worst(aim.around)
             case = worst[group % len(worst)]
             airfoil = Airfoil(np.column_stack([case.x, case.y]), case.name)
-            return nearby(airfoil, Flow(case.mach, case.alpha, case.reynolds), random)
+            flow = Flow(case.mach, case.alpha, case.reynolds)
+            if isinstance(campaign.space, CageSpace):
+                return campaign.space.nearby(airfoil, flow, campaign.seed, index)
+            return nearby(airfoil, flow, random)
 
         number = round_number * _NUMBERS_PER_ROUND + group
         name, rows = self._optimum(campaign.space, campaign.seed, number)

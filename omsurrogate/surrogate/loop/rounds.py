@@ -40,8 +40,8 @@ class _Training:
     def model(self, cases: Sequence[Case]) -> Model:
         model = self.start
         if isinstance(model, BaseRecipe):
-            model = training.train(*Examples.for_training(cases, "euler"), model)
-        examples, validation = Examples.for_training(cases, "rans")
+            model = training.train(*Examples.for_training(cases, model.physics), model)
+        examples, validation = Examples.for_training(cases, self.adapter.physics)
         if len(examples.finest()) < training.MIN_CASES:
             return model
         return training.transfer(model, examples, validation, self.adapter)
