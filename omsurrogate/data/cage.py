@@ -37,6 +37,7 @@ class CageSpace:
         check_ranges(self, "mach", "alpha", "reynolds")
         for ends in zip(self.mach, self.alpha, self.reynolds, strict=True):
             Flow(*ends)
+        _ = self._ffd  # so that a mistake in the cage shows before any solve
 
     def draw(self, seed: int, index: int) -> tuple[Airfoil, Flow]:
         """Case number ``index``: the same every time, however many cases the campaign has."""

@@ -2,7 +2,9 @@
 
 Inside the model's domain, the first step is a leap to the model's own optimum, with no adjoint. If
 that falls well short of its promise it may have passed a jump, so a shorter one is tried once.
-After each check, one adjoint for each flow gives the slope of the Lagrangian at the best design.
+Before each further step, one adjoint for each flow gives the slope of the Lagrangian at the best
+design. The search ends when no step promises the tolerance on those slopes. Inside the domain, the
+slopes from before the last step will do if that step promised under `LAST_STEP` tolerances.
 
 A step is accepted if the solver finds at least `ACCEPT_RATIO` of the gain in merit that the
 corrected model predicted. The radius grows after a long step with a ratio above `GROW_RATIO`. It
@@ -29,6 +31,8 @@ ACCEPT_RATIO = 0.02
 SHRINK_RATIO = 0.25
 GROW_RATIO = 0.7
 CLIFF_RATIO = -1.0
+JUMP = 0.05  # of the objective: the least that a leap loses by passing one
+LAST_STEP = 5.0
 SHRINK, GROW, SECOND_LEAP = 0.4, 1.6, 0.75
 LEAP_RADIUS, FIRST_RADIUS, MAX_RADIUS, MIN_RADIUS = 8.0, 1.0, 4.0, 5e-3  # degrees of position
 MAX_FAILURES_IN_A_ROW = 4
@@ -74,11 +78,11 @@ class TrustRegion:
         return self._log.outcome(reason, best or self._centre, conflict, self._design)
 
     def _search(self, tolerance: float) -> Reason:
-        failures = 0
+        failures, settling = 0, False
         if not self._leaping:
             self._learn(None)
         while self._affords(1 + KEPT_FOR_RESTORATION * (not self._leaping)):
-            least_gain = tolerance * abs(self._centre.objective * self._design.objective_scaler)
+            least_gain = tolerance * self._size
             proposal = self._proposer.best(self._centre, self._local, self._radius, least_gain)
             if proposal is None or (self._leaping and proposal.margin < 0):
                 if self._radius < MIN_RADIUS:
@@ -88,27 +92,30 @@ class TrustRegion:
                 self._leaping &= self._radius > FIRST_RADIUS
                 continue
             if proposal.gain <= least_gain or self._radius < MIN_RADIUS:
-                if self._centre in self._sloped:
+                if self._centre in self._sloped or (settling and self._centre.margin >= 0):
                     return "solves_failing" if failures else "converged"
                 self._end_leap()
                 if not self._learn(proposal):
                     break
                 continue
+            if not self._leaping and self._centre not in self._sloped and self._learn(proposal):
+                continue
 
             point = self._check(proposal)
             if self._leaping and point and self._leap_again(proposal, point):
                 continue
+            settling = self._centre in self._sloped and proposal.gain < LAST_STEP * least_gain
             self._judge(proposal, point)
             failures = 0 if point else failures + 1
             if failures == MAX_FAILURES_IN_A_ROW:
                 return "solves_failing"
             self._end_leap()
-            self._learn(proposal)
         return "budget"
 
     def _leap_again(self, proposal: Proposal, point: Point) -> bool:
-        """Reject the first leap, and shorten the next, unless it kept most of its promise."""
-        if self._leapt or _ratio(proposal, point) >= GROW_RATIO:
+        """Reject the first leap, and shorten the next, if it missed its promise as by a jump."""
+        missed = proposal.gain - proposal.gain_to(point.responses)
+        if self._leapt or _ratio(proposal, point) >= GROW_RATIO or missed < JUMP * self._size:
             return False
         self._record("rejected", proposal, point)
         self._verifier.forget(point)
@@ -187,6 +194,11 @@ class TrustRegion:
     def _end_leap(self) -> None:
         if self._leaping:
             self._leaping, self._radius = False, min(self._radius, FIRST_RADIUS)
+
+    @property
+    def _size(self) -> float:
+        """Of the objective at the centre, in the driver's scaling."""
+        return abs(self._centre.objective * self._design.objective_scaler)
 
     def _affords(self, checks: int) -> bool:
         return self._budget.allows(checks * self._verifier.flows)

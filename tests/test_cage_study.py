@@ -1,0 +1,88 @@
+"""Campaigns in an FFD cage, and the recipes of the paper's study."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from omsurrogate.data.cage import NEARBY, CageSpace
+from omsurrogate.data.hypercube import BLOCK
+from omsurrogate.data.plan import read_plan
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.ffd import FFD
+from omsurrogate.surrogate.metrics import scores
+
+SPACE = CageSpace(("rae2822",), (7, 2))
+PLAN = """
+[sections]
+train = ["rae2822"]
+validation = ["rae2822"]
+
+[[campaign]]
+name = "probe"
+split = "validation"
+cage = [7, 2]
+count = 1
+seed = 1
+
+[[campaign]]
+name = "mine"
+count = 1
+seed = 2
+"""
+
+
+def units(cases, rae):
+    """Each case's Mach, alpha and rises, as shares of their ranges."""
+    basis = FFD.around(rae.coords).basis
+    rises = [np.linalg.lstsq(basis, (a.coords - rae.coords)[:, 1], rcond=None)[0] for a, _ in cases]
+    flows = [((flow.mach - 0.4) / 0.25, flow.alpha / 4) for _, flow in cases]
+    return np.column_stack([flows, np.array(rises) / 0.04 + 0.5])
+
+
+def test_a_cage_is_sampled_as_a_latin_hypercube(rae):
+    cases = [SPACE.draw(3, index) for index in range(BLOCK)]
+    strata = np.sort(units(cases, rae), axis=0) * BLOCK - np.arange(BLOCK)[:, None]
+    assert strata == pytest.approx(0.5, abs=0.51)
+    assert {flow.reynolds for _, flow in cases} == {6.5e6}
+
+
+def test_nearby_cases_stay_close_and_inside_the_space(rae):
+    centre = SPACE.draw(3, 0)
+    near = units([SPACE.nearby(*centre, 4, index) for index in range(30)], rae)
+    assert NEARBY / 2 < np.abs(near - units([centre], rae)).max() <= NEARBY + 1e-3
+    assert near == pytest.approx(0.5, abs=0.501)
+
+
+def test_shapes_that_cross_themselves_are_drawn_again():
+    wide = replace(SPACE, max_move=0.12)
+    for index in range(20):
+        upper, lower = wide.draw(1, index)[0].section.ordinates
+        assert (upper - lower)[:-1].min() > 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("cage = [7, 2]\nthickness = [0.1, 0.2]", "unknown key `thickness`"),
+        ("cage = [7, 2]\nalpha = [4, 0]", "Swap"),
+        ("cage = [1, 2]", "A cage needs"),
+        ('cage = [7, 2]\naim = "optima"\nper_round = 1', "can only be"),
+        ('cage = [8, 2]\naim = "worst"\naround = "probe"\nper_round = 1', "`cage` of its own"),
+    ],
+)
+def test_a_mistake_in_a_cage_campaign_is_named(lines, message):
+    Path("plan.toml").write_text(PLAN + lines)
+    with pytest.raises(InputError, match=message):
+        read_plan(Path("plan.toml"))
+
+
+def test_scores_count_the_cases_in_each_band():
+    truth = np.array([[0.5, 0.01, -0.1], [1.0, 0.02, -0.05]] * 2)
+    errors = [[0.004, 0.5e-4, 0], [0.02, 1.5e-4, 0], [-0.04, 6e-4, 0], [0, 0, 0.02]]
+    found = scores(truth + errors, truth)
+    assert [found[f"cl_within_{n}_percent"] for n in (1, 5, 10)] == [50, 75, 100]
+    assert [found[f"cd_within_{n}"] for n in ("1_counts", "2_counts", "5_percent")] == [50, 75, 75]
+    assert found["cm_within_20_percent"] == 75
+    assert found["cm_r2"] == pytest.approx(1 - 0.02**2 / (4 * 0.025**2))
