@@ -1,8 +1,10 @@
 """An MPhys airfoil script as it is written for ADflow, with pyGeo and an `AeroProblem`.
 
-Nothing in `Airfoil2D` knows which builder it has. For ADflow itself, give it
-`ADflowBuilder(options)` with a mesh of the same section.
+Nothing in `Airfoil2D` knows which builder it has. The script runs on the surrogate, with SU2's
+checks; given the argument `adflow`, it runs on ADflow alone.
 """
+
+import sys
 
 import numpy as np
 import openmdao.api as om
@@ -11,7 +13,7 @@ from mphys import MPhysVariables, Multipoint
 from mphys.scenarios import ScenarioAerodynamic
 from pygeo.mphys import OM_DVGEOCOMP
 
-from omsurrogate import SU2, Airfoil, FFDGeometry, VerifiedDriver
+from omsurrogate import ADflow, Airfoil, FFDGeometry, VerifiedDriver
 from omsurrogate.mphys import SurrogateBuilder
 
 SURFACE = MPhysVariables.Aerodynamics.Surface
@@ -72,7 +74,19 @@ def new_problem(builder, driver=None):
     return om.Problem(Airfoil2D(builder), driver).setup(mode="rev")
 
 
+def adflow_builder():
+    from adflow.mphys import ADflowBuilder
+
+    solver = ADflow(mesh="coarse")
+    solver.write_mesh(Airfoil.load("naca0012"), 6.4e6, "mesh.cgns")
+    options = solver.options | {"gridFile": "mesh.cgns"}
+    return ADflowBuilder(options, err_on_convergence_fail=True, write_solution=False)
+
+
 if __name__ == "__main__":
-    prob = new_problem(SurrogateBuilder("naca0012"), VerifiedDriver(solver=SU2(), on_check=print))
+    if sys.argv[1:] == ["adflow"]:
+        prob = new_problem(adflow_builder(), om.ScipyOptimizeDriver(optimizer="SLSQP", tol=1e-3))
+    else:
+        prob = new_problem(SurrogateBuilder("naca0012"), VerifiedDriver(on_check=print))
     prob.run_driver()
     print(f"Cd {1e4 * prob['cruise.aero_post.cd'][0]:.1f} counts")

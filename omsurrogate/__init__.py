@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from omsurrogate.cfd.adflow import ADflow as ADflow
     from omsurrogate.cfd.flow import Flow as Flow
     from omsurrogate.cfd.su2 import SU2 as SU2
     from omsurrogate.cfd.trim import trim as trim
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that importing the package does not load torch.
 _HOMES = {
+    "ADflow": "cfd.adflow",
     "Airfoil": "geometry.airfoil",
     "AirfoilMeasures": "components.measures",
     "FFDGeometry": "components.ffd",

@@ -14,7 +14,7 @@ from test_components import assert_derivatives_match
 from test_geometry import moved
 from test_pygeo import real_pygeo
 
-from omsurrogate import SU2, Airfoil, Flow, VerifiedDriver, load_model
+from omsurrogate import SU2, ADflow, Airfoil, Flow, VerifiedDriver, load_model
 from omsurrogate.cfd.mesh import build_mesh
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import built_in_names
@@ -181,3 +181,26 @@ def test_the_example_with_pygeo():
     assert prob["cruise.aero_post.cl"] == pytest.approx(0.4, abs=3e-4)
     assert prob["geometry.volume"] >= 1
     assert prob["cruise.aero_post.cd"] < 0.8 * driver.outcome.checks[0].verified
+
+
+def test_one_script_runs_on_adflows_builder_and_on_ours():
+    real_pygeo()
+    pytest.importorskip("adflow.mphys", reason="ADflow and IDWarp are not built for this Python")
+    example = runpy.run_path(Path(__file__).parents[1] / "examples" / "mphys_airfoil.py")
+    names = [f"cruise.aero_post.{name}" for name in ("cl", "cd", "cmz")]
+
+    def values_and_slopes(builder):
+        prob = example["new_problem"](builder)
+        prob["shape"] = 0.005 * np.sin(np.arange(len(prob["shape"])))
+        prob.run_model()
+        slopes = prob.compute_totals(names[:1], ["shape", "aoa"], return_format="array")
+        return [prob[name].item() for name in names], slopes[0]
+
+    theirs, their_slopes = values_and_slopes(example["adflow_builder"]())
+    ours, slopes = values_and_slopes(RANSBuilder("naca0012", solver=ADflow(mesh="coarse")))
+    assert ours == pytest.approx(theirs, rel=2e-3, abs=1e-4)
+    assert np.linalg.norm(slopes - their_slopes) < 0.02 * np.linalg.norm(their_slopes)
+    # The surrogate has learnt another solver, and a finer mesh under this strong shock.
+    ours, slopes = values_and_slopes(SurrogateBuilder("naca0012"))
+    assert ours == pytest.approx(theirs, rel=0.05, abs=2e-3)
+    assert slopes @ their_slopes > 0.85 * np.linalg.norm(slopes) * np.linalg.norm(their_slopes)

@@ -10,7 +10,7 @@ import numpy as np
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import GAMMA, Solution
 from omsurrogate.cfd.mesh import build_mesh
-from omsurrogate.cfd.wall import pressure, pressure_coefficient
+from omsurrogate.cfd.wall import at_nodes, pressure, pressure_coefficient
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,8 @@ class Field:
         mesh = build_mesh(
             solution.airfoil.section, solution.mesh, flow.reynolds if viscous else None
         )
-        points, state = (np.hstack([a, a[:, :1]]) for a in (mesh.points, solution.state))
+        on_nodes = mesh.points, at_nodes(mesh, solution.state)
+        points, state = (np.hstack([a, a[:, :1]]) for a in on_nodes)
         density, velocity = state[..., 0], state[..., 1:3] / state[..., :1]
         sound = np.sqrt(GAMMA * pressure(state) / density)
         scalars = {

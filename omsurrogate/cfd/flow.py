@@ -22,6 +22,8 @@ Weights = tuple[float, float, float]
 Physics = Literal["euler", "rans"]
 Level = Literal["coarse", "standard", "fine"]
 
+UNSTEADY = "The flow may be unsteady here (buffet or stall). Try a lower lift or Mach number."
+
 MACH_LIMITS = (0.05, 0.999)
 REYNOLDS_LIMITS = (1e5, 1e9)
 
@@ -68,7 +70,7 @@ class Solution:
     state
         The solver's own field, for warm starts and adjoints.
     mesh
-        The level of omsurrogate's mesh, if ``state`` is a field on its nodes as in `wall`.
+        The level of omsurrogate's mesh, if ``state`` is a field on it as in `wall`.
     """
 
     airfoil: Airfoil

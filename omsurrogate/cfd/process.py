@@ -26,6 +26,15 @@ class Finished:
     log: str
     cpu_seconds: float
 
+    @property
+    def killed(self) -> bool:
+        return -self.exit_code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+def solver_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """This process's environment, for a program that keeps to one thread."""
+    return {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **settings}
+
 
 def run_program(
     command: Sequence[str], folder: Path, environment: Mapping[str, str], timeout: float

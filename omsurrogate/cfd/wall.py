@@ -1,7 +1,7 @@
 """What a flow field says about the wall: pressure, and separation.
 
-A field holds density, two momenta and energy at each node, in units that make the free stream's
-density and speed of sound 1.
+A field holds density, two momenta and energy at each node or in each cell, in units that make the
+free stream's density and speed of sound 1.
 """
 
 from __future__ import annotations
@@ -12,6 +12,14 @@ from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import CP_STATIONS, GAMMA
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.geometry.stations import surface_order
+
+
+def at_nodes(mesh: Mesh, state: Array) -> Array:
+    """A field that is given in the cells, as the mean of those around each node."""
+    if len(state) == len(mesh.nodes):
+        return state
+    beside = np.pad(state + np.roll(state, 1, axis=1), ((1, 1), (0, 0), (0, 0)), mode="edge")
+    return np.asarray(beside[1:] + beside[:-1]) / 4
 
 
 def pressure(state: Array) -> Array:

@@ -23,6 +23,7 @@ _ROW = "{:>5} {:>10} {:>9} {:>7} {:>8} {:>6} {:>7}  {}"
 
 class Verification(StrEnum):
     su2 = "su2"
+    adflow = "adflow"
     none = "none"
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class Source(StrEnum):
     surrogate = "surrogate"
     su2 = "su2"
+    adflow = "adflow"
 
 
 class MeshLevel(StrEnum):
@@ -40,8 +41,11 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.
 
 def solver(name: str, mesh: MeshLevel) -> Solver | None:
     """None if ``name`` is not that of a solver."""
+    from omsurrogate.cfd.adflow import ADflow
     from omsurrogate.cfd.su2 import SU2
 
+    if name == "adflow":
+        return ADflow(mesh=mesh.value)
     return SU2(mesh=mesh.value) if name == "su2" else None
 
 

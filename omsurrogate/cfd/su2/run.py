@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +11,8 @@ from typing import TypeVar
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.process import Finished, run_program
+from omsurrogate.cfd.flow import UNSTEADY
+from omsurrogate.cfd.process import Finished, run_program, solver_environment
 from omsurrogate.cfd.su2 import formats
 from omsurrogate.cfd.su2.install import find_program
 from omsurrogate.cfd.su2.recipe import Settings
@@ -23,9 +22,6 @@ History = dict[str, Array]
 _Output = TypeVar("_Output")
 
 _ENVIRONMENT = {
-    # One core a solve.
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
     # Without these, Open MPI spends a third of an Euler solve preparing for network hardware.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self",
@@ -35,8 +31,6 @@ _ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
 WORTH_RETRYING = ("diverged", "stalled")
-_KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-_ADVICE = "The flow may be unsteady here (buffet or stall). Try a lower lift or Mach number."
 
 
 class Run:
@@ -58,7 +52,7 @@ class Run:
         finished = run_program(
             [str(find_program(program)), formats.CONFIG],
             self.folder,
-            {**os.environ, **_ENVIRONMENT},
+            solver_environment(_ENVIRONMENT),
             max(self._deadline - time.monotonic(), 0),
         )
         self.log += finished.log
@@ -67,9 +61,9 @@ class Run:
         history = self.read(formats.read_history)
         self.iterations += len(history["Inner_Iter"])
         if not all(np.isfinite(column).all() for column in history.values()):
-            raise self.failure("diverged", f"SU2 wrote NaN. {_ADVICE}")
+            raise self.failure("diverged", f"SU2 wrote NaN. {UNSTEADY}")
         if not converged(history):
-            raise self.failure("stalled", f"no convergence in {self.iterations} steps. {_ADVICE}")
+            raise self.failure("stalled", f"no convergence in {self.iterations} steps. {UNSTEADY}")
         return history
 
     def read(self, reader: Callable[[Path], _Output]) -> _Output:
@@ -95,10 +89,10 @@ class Run:
         if finished.timed_out:
             raise self.failure("timeout", f"SU2 passed its time limit of {self._timeout:g} s.")
         # SU2 catches SIGTERM, writes what it has and exits as if all were well.
-        if -finished.exit_code in _KILLS or "Interrupt signal" in finished.log:
+        if finished.killed or "Interrupt signal" in finished.log:
             raise self.failure("killed", "SU2 was ended by a signal. Run the case again.")
         if "SU2 has diverged" in finished.log:
-            raise self.failure("diverged", f"SU2's residual grew without bound. {_ADVICE}")
+            raise self.failure("diverged", f"SU2's residual grew without bound. {UNSTEADY}")
         if finished.exit_code != 0:
             said = re.search(r"Error in .*\n-+\n((?s:.+?))\n-+ Error Exit", finished.log)
             words = " ".join((said[1] if said else finished.log[-200:]).split())
