@@ -20,12 +20,14 @@ from omsurrogate import (
     load_model,
 )
 from omsurrogate.errors import InputError
-from omsurrogate.optimization import budget
+from omsurrogate.optimization import budget, local_model
 from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.surrogate.domain import Domain
 
 
-def drag_problem(driver, aero=None, cl=0.7, objective=("cd", {"ref": 0.01}), extend=None):
+def drag_problem(
+    driver, aero=None, cl=0.7, objective=("cd", {"ref": 0.01}), extend=None, mach=0.73
+):
     prob = om.Problem()
     model = prob.model
     model.add_subsystem("geometry", FFDGeometry(airfoil=Airfoil.load("rae2822")), promotes=["*"])
@@ -36,7 +38,7 @@ def drag_problem(driver, aero=None, cl=0.7, objective=("cd", {"ref": 0.01}), ext
     model.add_objective(objective[0], **objective[1])
     model.add_constraint("cl", equals=cl)
     model.add_constraint("area", lower=0.0778, ref=0.01)
-    model.set_input_defaults("mach", 0.73)
+    model.set_input_defaults("mach", mach)
     model.set_input_defaults("reynolds", 6.5e6)
     model.set_input_defaults("alpha", 2.5, units="deg")
     if extend:
@@ -124,6 +126,33 @@ def test_it_stops_short_of_a_jump_to_a_second_solution(true_optimum):
     assert_is_a_solved_design(prob, solver)
     assert prob["cl"] == pytest.approx(0.7, abs=3e-4)
     assert prob["cd"] == pytest.approx(edge, abs=2e-4)
+
+
+def test_only_flows_without_a_shock_start_warm():
+    class Watched(SkewedSolver):
+        def solve(self, airfoil, flow, start=None):
+            warm.append(start is not None)
+            return super().solve(airfoil, flow)
+
+    for mach, expected in ((0.4, True), (0.73, False)):
+        warm = []
+        drag_problem(VerifiedDriver(solver=Watched()), mach=mach)
+        assert set(warm[1:]) == {expected}
+
+
+def test_a_design_that_was_judged_off_its_constraints_is_restored(monkeypatch):
+    """Even if the tolerance at that design, once it is the centre, would let it pass."""
+    start = drag_problem(Driver(), RANSAero(solver=SkewedSolver()))
+
+    def widen(check):
+        if check.number == 1:
+            assert check.violated
+            monkeypatch.setattr(local_model, "FEASIBLE_DISTANCE", 0.1)
+
+    driver = VerifiedDriver(solver=SkewedSolver(), tolerance=0.1, on_check=widen)
+    prob = drag_problem(driver, cl=start["cl"].item())
+    assert driver.result.success
+    assert prob["cd"] < 0.9 * start["cd"]
 
 
 def test_when_every_step_fails_the_start_comes_back():

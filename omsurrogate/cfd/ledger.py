@@ -92,9 +92,12 @@ class Ledger:
         known[weights] = self._pay(solution.airfoil, solution.flow, weights, solve)
         return known[weights]
 
-    def solutions(self, cases: Sequence[tuple[Airfoil, Flow]]) -> list[Solution]:
+    def solutions(
+        self, cases: Sequence[tuple[Airfoil, Flow]], starts: Sequence[Solution | None]
+    ) -> list[Solution]:
         """Several flows, side by side on the machine's cores."""
-        return in_parallel([partial(self.solve, *case) for case in cases])
+        pairs = zip(cases, starts, strict=True)
+        return in_parallel([partial(self.solve, *case, start) for case, start in pairs])
 
     def gradients(self, wanted: Sequence[tuple[Solution, Coefficient | Weights]]) -> list[Gradient]:
         """Several adjoints, side by side on the machine's cores."""

@@ -49,8 +49,9 @@ class MeshedSolver:
     ) -> Solution:
         field = at_nodes(mesh, state)
         separation = separated_share(mesh, field) if self.physics == "rans" else 0.0
-        found = wall_cp(mesh, field, flow.mach), separation, iterations, cpu_seconds, state
-        return Solution(airfoil, flow, *forces, *found, self.mesh)
+        cp, cost = wall_cp(mesh, field, flow.mach), (iterations, cpu_seconds)
+        cl, cd, cm = forces
+        return Solution(airfoil, flow, cl, cd, cm, cp, separation, *cost, state, self.mesh)
 
     def _gradient(
         self,

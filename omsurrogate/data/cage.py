@@ -41,7 +41,7 @@ class CageSpace:
 
     def draw(self, seed: int, index: int) -> tuple[Airfoil, Flow]:
         """Case number ``index``: the same every time, however many cases the campaign has."""
-        return self._case_in(*self._box, seed, index)
+        return self._case_in(self._box, seed, index)
 
     def nearby(self, airfoil: Airfoil, flow: Flow, seed: int, index: int) -> tuple[Airfoil, Flow]:
         """As `draw`, in a small box around a case of this space."""
@@ -49,7 +49,7 @@ class CageSpace:
         rises = np.linalg.lstsq(self._ffd.basis, lifts, rcond=None)[0]
         centre = np.hstack([flow.mach, flow.alpha, np.log(flow.reynolds / self.reynolds[0]), rises])
         reach = NEARBY * np.ptp(self._box, axis=0)
-        return self._case_in(*np.clip([centre - reach, centre + reach], *self._box), seed, index)
+        return self._case_in(np.clip([centre - reach, centre + reach], *self._box), seed, index)
 
     @cached_property
     def _section(self) -> Airfoil:
@@ -66,7 +66,8 @@ class CageSpace:
         logs = np.log(np.divide(self.reynolds, self.reynolds[0]))
         return np.column_stack([self.mach, self.alpha, logs, *[(-move, move)] * size])
 
-    def _case_in(self, low: Array, high: Array, seed: int, index: int) -> tuple[Airfoil, Flow]:
+    def _case_in(self, box: Array, seed: int, index: int) -> tuple[Airfoil, Flow]:
+        low, high = box
         for unit in redrawn(hypercube_point(len(low), seed, index), 3, seed, index):
             mach, alpha, log_reynolds, *rises = (low + unit * (high - low)).tolist()
             coords = self._ffd.deform(np.array(rises)).astype(np.float32).astype(float)

@@ -69,13 +69,13 @@ def read_plan(path: Path) -> Plan:
 def _campaign(
     table: dict[str, Any], sections: dict[Split, tuple[str, ...]], where: str
 ) -> Campaign:
-    sampled = CageSpace if "cage" in table else Space
+    sampled: type[Space | CageSpace] = CageSpace if "cage" in table else Space
     keys = [[f.name for f in fields(k) if f.name != "sections"] for k in (_Entry, sampled, Aim)]
     check_keys(table, [key for some in keys for key in some], where)
     own, ranges, aiming = ({key: table[key] for key in some if key in table} for some in keys)
     entry = convert(own, _Entry, where)
     parents = sections.get(entry.sections_of or entry.split, ())
-    space: Space | CageSpace = convert(ranges | {"sections": parents}, sampled, where)
+    space = convert(ranges | {"sections": parents}, sampled, where)
     aim = convert(aiming, Aim, where) if aiming else None
     solver = SU2(entry.physics, entry.mesh)
     return Campaign(entry.name, solver, space, entry.count, entry.seed, entry.split, aim)

@@ -69,7 +69,7 @@ class VerifiedDriver(Driver):
         )
         declare(
             "tolerance",
-            default=3e-3,
+            default=4e-3,
             lower=0,
             desc="Stop when a step promises less than this share of the objective.",
         )

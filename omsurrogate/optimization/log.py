@@ -30,8 +30,12 @@ class Log:
             Check(len(self._checks), "failed", predicted, None, [], step, cost, {}, failure)
         )
 
+    def is_feasible(self, point: Point) -> bool:
+        """As it was judged when it was checked. The tolerances shift a little between designs."""
+        return not self._solved[point].violated
+
     def best_feasible(self) -> Point | None:
-        feasible = [point for point, check in self._solved.items() if not check.violated]
+        feasible = filter(self.is_feasible, self._solved)
         return min(feasible, key=lambda point: point.responses[0], default=None)
 
     def outcome(self, reason: Reason, best: Point, conflict: list[str], design: Design) -> Outcome:

@@ -59,13 +59,14 @@ class Proposer:
     ) -> None:
         self._design, self._verifier = design, verifier
         self._optimizer, self._iterations = optimizer, iterations
+        self.cuts_short = iterations is not None
 
     def best(
         self, centre: Point, local: LocalModel, radius: float, least_gain: float
     ) -> Proposal | None:
         """None if the optimizer lost its way. A search is cut short only while it still gains."""
         found = self._propose(centre, local, radius, None, self._iterations)
-        if self._iterations is not None and found is not None and abs(found.gain) <= least_gain:
+        if self.cuts_short and found is not None and abs(found.gain) <= least_gain:
             found = self._propose(centre, local, radius, None, None)
         return found if found is not None and found.gain >= -least_gain else None
 

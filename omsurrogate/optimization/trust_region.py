@@ -32,7 +32,7 @@ SHRINK_RATIO = 0.25
 GROW_RATIO = 0.7
 CLIFF_RATIO = -1.0
 JUMP = 0.05  # of the objective: the least that a leap loses by passing one
-LAST_STEP = 5.0
+LAST_STEP = 4.0
 SHRINK, GROW, SECOND_LEAP = 0.4, 1.6, 0.75
 LEAP_RADIUS, FIRST_RADIUS, MAX_RADIUS, MIN_RADIUS = 8.0, 1.0, 4.0, 5e-3  # degrees of position
 MAX_FAILURES_IN_A_ROW = 4
@@ -104,7 +104,8 @@ class TrustRegion:
             point = self._check(proposal)
             if self._leaping and point and self._leap_again(proposal, point):
                 continue
-            settling = self._centre in self._sloped and proposal.gain < LAST_STEP * least_gain
+            slight = proposal.gain < LAST_STEP * least_gain and not self._proposer.cuts_short
+            settling = slight and self._centre in self._sloped
             self._judge(proposal, point)
             failures = 0 if point else failures + 1
             if failures == MAX_FAILURES_IN_A_ROW:
@@ -146,7 +147,7 @@ class TrustRegion:
         retreat = farthest = 0.0
         for _ in range(MAX_RESTORATIONS):
             centre, local = self._centre, self._local
-            if not local.violated(centre.responses) or not self._affords(1):
+            if self._log.is_feasible(centre) or not self._affords(1):
                 break
             back = self._start - centre.x
             origin = centre.x + back * min(retreat / max(local.length(back), MIN_RADIUS), 1)
@@ -166,7 +167,7 @@ class TrustRegion:
                 self._record("rejected", proposal, point)
                 self._verifier.forget(point)
             retreat = farthest = max(FIRST_RETREAT, 4 * farthest)
-        return farthest <= FIRST_RETREAT and not self._local.violated(self._centre.responses)
+        return farthest <= FIRST_RETREAT and self._log.is_feasible(self._centre)
 
     def _move_to(self, point: Point) -> None:
         self._centre = point
@@ -209,7 +210,7 @@ class TrustRegion:
 
     def _check(self, proposal: Proposal) -> Point | None:
         try:
-            return self._verifier.verify(proposal.x)
+            return self._verifier.verify(proposal.x, self._centre)
         except (SolveError, om.AnalysisError) as error:
             self._log.add_failure(proposal.objective, proposal.length, str(error))
             return None

@@ -11,6 +11,7 @@ import torch
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COEFFICIENTS, Solution, Weights, weights_of
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import InputError, SolveError
 from omsurrogate.optimization.correction import Corrector, Evidence
@@ -20,6 +21,7 @@ from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
 
 COUPLING_TOLERANCE = 2e-4  # degrees of position between what was solved and what the model has
 MAX_COUPLING_PASSES = 8
+SUBCRITICAL = 0.9  # of the sonic suction: a flow with less is taken to have one solution
 _STEP = 1e-6
 _NUDGES = (1e-4, 1e-5, 1e-4)  # of Cl, Cd and Cm
 
@@ -67,18 +69,23 @@ class Verifier:
         """As `Point.margin`, where the model last ran."""
         return min(corrector.aero.get_val("domain_margin").item() for corrector in self._correctors)
 
-    def verify(self, x: Array) -> Point:
+    def verify(self, x: Array, near: Point | None = None) -> Point:
         """Solve the flows of ``x``, and run the model with the solver's values.
 
         In a coupled model those values change the flows' inputs, so this repeats until they hold.
+        Flows start from those of ``near`` where that cannot change the answer.
         """
         self._design.evaluate(x)
+        starts = [
+            _safe_start(corrector.aero, near.evidence[n].solution) if near else None
+            for n, corrector in enumerate(self._correctors)
+        ]
         for _ in range(MAX_COUPLING_PASSES):
             try:
                 cases = [corrector.case() for corrector in self._correctors]
             except InputError as error:
                 raise SolveError("mesh", str(error)) from error
-            solved = zip(self._correctors, self._ledger.solutions(cases), strict=True)
+            solved = zip(self._correctors, self._ledger.solutions(cases, starts), strict=True)
             evidence = [corrector.add_solution(solution) for corrector, solution in solved]
             responses = self._anchor(x, evidence)
             drift = [
@@ -175,3 +182,12 @@ class Verifier:
                 rows[force] = changed * (nudged - unchanged) / size
             aero.correction = correct
         return effects
+
+
+def _safe_start(aero: SurrogateAero, earlier: Solution) -> Solution | None:
+    """``earlier``, if it is attached, and it and the flow that is now predicted have no shock."""
+    mach = aero.get_val("mach").item()
+    if mach != earlier.flow.mach or earlier.separation > 0 or aero.get_val("domain_margin") < 0:
+        return None
+    suction = min(earlier.cp.min(), aero.get_val("cp").min())
+    return earlier if suction > SUBCRITICAL * sonic_cp(mach) else None

@@ -65,7 +65,7 @@ def _add_seam(zone: Any, size: np.ndarray) -> None:
 
 def _face(size: np.ndarray, axis: int, end: int) -> np.ndarray:
     """The first and the last node of the face at one ``end``, 0 or 1, of an axis."""
-    corners = _integers([[1, 1, 1], size])
+    corners = _integers([np.ones(3), size])
     corners[:, axis] = corners[end, axis]
     return corners
 

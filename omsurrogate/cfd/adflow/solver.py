@@ -15,6 +15,7 @@ import numpy as np
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.adflow import recipe
 from omsurrogate.cfd.adflow.cgns import write_cgns
+from omsurrogate.cfd.adflow.recipe import Options
 from omsurrogate.cfd.adflow.run import PYTHON_VARIABLE, run_worker
 from omsurrogate.cfd.flow import GAMMA, Coefficient, Flow, Gradient, Solution, Weights, weights_of
 from omsurrogate.cfd.mesh import Mesh
@@ -45,7 +46,7 @@ class ADflow(MeshedSolver):
         return f"adflow-{self.physics}-{self.mesh}-v{recipe.VERSION}"
 
     @property
-    def options(self) -> recipe.Options:
+    def options(self) -> Options:
         """ADflow's own, for a script of yours that runs it on the mesh of `write_mesh`."""
         return recipe.options(self.physics)
 
