@@ -1,5 +1,6 @@
 """ADflow beside SU2: RAE2822 Case 9 on the same meshes, and ADODG Case 2 with ADflow's checks.
 
+The optimization is on the coarse mesh, where ADflow is farthest from what the model has learnt.
 It needs ADflow, in this Python or in $ADFLOW_PYTHON. Solves are kept in build/.
 """
 
@@ -30,9 +31,8 @@ def case_9(mesh: str) -> dict[str, object]:
 
 def optimization() -> dict[str, object]:
     problem, model = read_case(ROOT / "benchmarks" / "problems" / "adodg2.toml"), load_model()
-    result = minimize.minimize_verified(problem, model, kept(ADflow()), on_check=print)
+    result = minimize.minimize_verified(problem, model, kept(ADflow(mesh="coarse")), on_check=print)
     (best,), summary = result.optimum, result.summary()
-    (by_su2,) = minimize.analyses(problem, best.airfoil, model, kept(SU2()))
     flow = best.flow
     uncorrected = model.predict(best.airfoil, flow.mach, flow.alpha, flow.reynolds)
     return {
@@ -41,7 +41,6 @@ def optimization() -> dict[str, object]:
         "baseline_counts": result.baseline[0].cd / COUNT,
         "optimum": coefficients(best.solution),
         "uncorrected_model_there": {"cl": float(uncorrected.cl), "counts": uncorrected.cd / COUNT},
-        "su2_at_that_lift": coefficients(by_su2.solution),
         "checks": [
             {
                 "predicted": check.predicted / COUNT,
@@ -54,4 +53,4 @@ def optimization() -> dict[str, object]:
 
 if __name__ == "__main__":
     flows = {mesh: case_9(mesh) for mesh in ("coarse", "standard")}
-    record("adflow_check", {"recipe": ADflow().recipe, "case_9": flows, "adodg2": optimization()})
+    record("adflow_check", {"case_9": flows, "adodg2": optimization()})

@@ -13,7 +13,6 @@ from direct import DirectDriver, Pace
 from omsurrogate import RANSAero, load_model
 from omsurrogate.cfd.flow import COUNT, Solver
 from omsurrogate.cfd.ledger import Ledger
-from omsurrogate.geometry.section import STATIONS, Section
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.drag import minimize
 from omsurrogate.optimization.drag.assembly import assemble, point_name
@@ -30,7 +29,6 @@ MAX_SOLVES = 80  # for each operating point
 # to them counts, with the drag that it would have on them at these prices per unit.
 NEAR = {"cl": 0.005, "cm": 0.002, "shape": 0.005}
 PRICES = {"cl": 0.015, "cm": 0.03, "shape": 0.005}
-FLAT = 0.05  # a curvature, per chord, too slight to count as a bend
 Row = dict[str, float | bool]
 
 
@@ -65,16 +63,7 @@ def row_of(problem: DragProblem, points: Sequence[Analysis], cost: Cost) -> Row:
         "counts": float(drag / COUNT),
         "charged": float((drag + charge) / COUNT),
         "near": bool(max(misses) <= 1),
-        "inflections": inflections(section),
     }
-
-
-def inflections(section: Section) -> int:
-    """How often the surfaces change from convex to concave or back, from 1 to 98% of the chord."""
-    inner = (STATIONS > 0.01) & (STATIONS < 0.98)
-    slopes = np.gradient(section.ordinates, STATIONS, axis=1)
-    bends = np.gradient(slopes, STATIONS, axis=1)[:, inner]
-    return sum(int(np.count_nonzero(np.diff(np.sign(side[abs(side) > FLAT])))) for side in bends)
 
 
 def direct(trial: Trial) -> list[Row]:
