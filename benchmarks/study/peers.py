@@ -1,0 +1,95 @@
+"""Other kinds of model, on the same cases and the paper's inputs: 14 FFD values, Mach and alpha."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch.nn.functional import pad, relu
+
+from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.fitting import WARM_UP, seeded
+from omsurrogate.surrogate.inputs import split_inputs
+from omsurrogate.surrogate.layers import Perceptrons, new_layers
+from omsurrogate.surrogate.network import Network
+from omsurrogate.surrogate.soap import Soap
+from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
+from study.models import examples_of, recipe_of
+
+CHANNELS, KERNEL, CONVOLUTIONS = 32, 3, 3
+LIKELIHOOD_CASES = 300  # Euler cases that kriging's lengths are fitted to; it then takes them all
+
+
+@cache
+def _encoder() -> Network:
+    """An untrained base of the paper's recipe, for its scales."""
+    euler = examples_of("euler", "train")
+    return Network.new(recipe_of("C2", "paper", 0), euler.inputs, euler.outputs).in_numpy()
+
+
+def _inputs(examples: Examples) -> np.ndarray:
+    ordinates, flow = split_inputs(examples.inputs)
+    return _encoder().features(_encoder().see(ordinates), flow)[:, 1:17]
+
+
+def _targets(examples: Examples) -> np.ndarray:
+    return _encoder().targets(examples.outputs, _encoder().see(split_inputs(examples.inputs)[0]))
+
+
+def _outputs(targets: np.ndarray, examples: Examples) -> np.ndarray:
+    return _encoder().outputs(targets[None], _encoder().see(split_inputs(examples.inputs)[0]))
+
+
+def convolutional(seed: int, asked: Examples) -> np.ndarray:
+    """C2 as convolutions along the cage, fitted as the paper's recipe is.
+
+    Each column's channels are its two rises, and the flow.
+    """
+    recipe, euler = recipe_of("C2", "paper", seed), examples_of("euler", "train")
+    given, wanted = (torch.tensor(part).float() for part in (_inputs(euler), _targets(euler)))
+    stations = OUTPUTS - FORCES
+    forces = [recipe.cl_weight, recipe.cd_weight, recipe.cm_weight]
+    weights = torch.tensor(forces + [recipe.cp_weight / stations] * stations)
+
+    def run(rows: torch.Tensor) -> torch.Tensor:
+        values = torch.cat([rows[:, :14].view(-1, 2, 7).mT, rows[:, None, 14:].expand(-1, 7, 2)], 2)
+        for kernel in kernels:
+            patches = pad(values, (0, 0, 1, 1)).unfold(1, KERNEL, 1).flatten(2)
+            values = relu(patches @ kernel[0, :-1] + kernel[0, -1])
+        return Perceptrons(head, "relu")(values.flatten(1)[None])[0]
+
+    with seeded(seed):
+        widths = [4] + [CHANNELS] * (CONVOLUTIONS - 1)
+        kernels = [new_layers(1, [KERNEL * width, CHANNELS, 1])[0] for width in widths]
+        head = new_layers(1, [7 * CHANNELS, recipe.width, OUTPUTS])
+        free = [layer.requires_grad_() for layer in kernels + head]
+        optimizer = Soap(free, recipe.weight_decay)
+        for share in np.linspace(0, 1, recipe.steps + 2)[1:-1]:
+            batch = torch.randint(len(euler), (recipe.batch,))
+            loss = ((run(given[batch]) - wanted[batch]).square() @ weights).mean()
+            rate = recipe.learning_rate * np.interp(share, [0, WARM_UP, 1], [0, 1, 0])
+            optimizer.step(torch.autograd.grad(loss, free), rate)
+    return _outputs(run(torch.tensor(_inputs(asked)).float()).detach().double().numpy(), asked)
+
+
+def kriging(data: str, asked: Examples) -> np.ndarray:
+    """SMT's multi-fidelity kriging of Cl, Cd and Cm, each on its learned scale. It gives no Cp."""
+    euler, rans = examples_of("euler", "train"), examples_of(data, "train")
+    spread = np.linspace(0, len(euler) - 1, LIKELIHOOD_CASES).astype(int)
+    found = np.full((len(asked), OUTPUTS), np.nan)
+    for force in range(FORCES):
+        lengths = _fitted(euler[spread], rans, force, n_start=1).optimal_theta
+        model = _fitted(euler, rans, force, theta0=np.array(lengths), hyper_opt="NoOp")
+        found[:, force] = model.predict_values(_inputs(asked)).ravel()
+    return _outputs(found, asked)
+
+
+def _fitted(euler: Examples, rans: Examples, force: int, **options: object) -> object:
+    from smt.applications import MFK
+
+    model = MFK(**{"theta0": [0.01], "corr": "matern52", "print_global": False} | options)
+    model.set_training_values(_inputs(euler), _targets(euler)[:, force], name=0)
+    model.set_training_values(_inputs(rans), _targets(rans)[:, force])
+    model.train()
+    return model
