@@ -6,13 +6,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from omsurrogate import Airfoil
 from omsurrogate.data.cage import NEARBY, CageSpace
 from omsurrogate.data.hypercube import BLOCK
 from omsurrogate.data.plan import read_plan
+from omsurrogate.data.store import read_cases
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.ffd import FFD
+from omsurrogate.settings import convert, read_toml
+from omsurrogate.surrogate.backward import force_jacobian
+from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.metrics import scores
+from omsurrogate.surrogate.recipe import BaseRecipe
+from omsurrogate.surrogate.training import train
 
+STUDY = Path(__file__).parents[1] / "benchmarks" / "study"
 SPACE = CageSpace(("rae2822",), (7, 2))
 PLAN = """
 [sections]
@@ -86,3 +94,36 @@ def test_scores_count_the_cases_in_each_band():
     assert [found[f"cd_within_{n}"] for n in ("1_counts", "2_counts", "5_percent")] == [50, 75, 75]
     assert found["cm_within_20_percent"] == 75
     assert found["cm_r2"] == pytest.approx(1 - 0.02**2 / (4 * 0.025**2))
+
+
+def test_the_papers_inputs_are_the_rises_of_the_cage_and_have_exact_slopes(rae):
+    cases = read_cases(STUDY / "euler" / "validation")
+    examples = Examples.select(cases, "euler", "validation")
+    recipe = convert(read_toml(STUDY / "recipes" / "paper-base.toml"), BaseRecipe, "the recipe")
+    network = train(examples, examples, replace(recipe, steps=60, width=16)).in_numpy
+    rises = 0.01 * np.eye(14)[10] - 0.005 * np.eye(14)[3]
+    before, after = (
+        network.see(Airfoil(coords).section.ordinates.ravel()).modes
+        for coords in (rae.coords, FFD.around(rae.coords).deform(rises))
+    )
+    assert (after - before) / network.weights["mode_scale"] == pytest.approx(rises, abs=5e-4)
+
+    row = examples.inputs[0]
+    step = 1e-8 * np.sin(np.arange(len(row)))
+    change = np.subtract(*network(np.array([row + step, row - step])))[:3]
+    assert force_jacobian(network, row)[-1] @ step == pytest.approx(change / 2, rel=1e-4)
+
+
+def test_a_base_takes_rans_cases_only_at_one_reynolds_number():
+    cases = read_cases(STUDY.parents[1] / "data" / "rans-validation")
+    examples, recipe = Examples.select(cases, "rans", "validation"), BaseRecipe(physics="rans")
+    with pytest.raises(InputError, match="Reynolds"):
+        train(examples, examples, recipe)
+    examples.inputs[:, -1] = 6.5e6
+    model = train(examples, examples, replace(recipe, steps=5, width=8))
+    assert (model.physics, model.network.drag_offset) == ("rans", 0)
+
+
+def test_the_studys_euler_cases_match_their_plan():
+    plan = read_plan(STUDY / "euler" / "campaigns.toml")
+    assert [campaign.missing(plan.path.parent) for campaign in plan.campaigns] == [[]] * 4
