@@ -40,7 +40,8 @@ def test_the_shipped_model_has_the_test_errors_that_it_states(model):
     stated = model.errors["test"]
     cases = read_cases(Path(__file__).parents[1] / "data" / "rans-test")
     examples = Examples.select(cases, "rans", "test")[: int(stated["cases"])]
-    assert evaluate(model, examples) == pytest.approx(stated, rel=1e-3)
+    found = evaluate(model, examples)
+    assert {name: found[name] for name in stated} == pytest.approx(stated, rel=1e-3)
     assert stated["cd_median_counts"] <= 1.5
 
 
