@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -116,6 +117,13 @@ def test_the_command(real, command):
     assert shown["verified"]
     assert (shown["cl"], shown["cd"]) == pytest.approx((0, 0.009), abs=0.003)
     assert Path("flow.vtk").stat().st_size > 0
+
+
+def test_the_example(real):
+    prob = runpy.run_path(Path(__file__).parents[1] / "examples" / "adflow_checks.py")["prob"]
+    assert prob.driver.result.success
+    assert prob.driver.outcome.recipe == RANS.recipe
+    assert prob["cl"] == pytest.approx(0.6, abs=3e-4)
 
 
 def test_the_mesh_file_is_right_handed_and_closed(rae):
