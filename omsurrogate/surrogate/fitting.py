@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
+from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COUNT
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate.examples import Examples
@@ -51,8 +52,9 @@ def fit(
         recipe.cm_weight,
         recipe.cp_weight,
     ]
-    features, targets, weights = (
-        torch.tensor(np.nan_to_num(part)).float() for part in (rows, known, weighting)
+    features, targets, weights, gains = (
+        torch.tensor(np.nan_to_num(part)).float()
+        for part in (rows, known, weighting, _gains(network, examples))
     )
 
     free = [network.weights[name].requires_grad_() for name in names]
@@ -64,7 +66,7 @@ def fit(
         )
         apart = outputs - targets[batch]
         cp = (apart[..., FORCES:].square().mean(-1, keepdim=True) + 1e-12).sqrt()
-        sizes = torch.cat([apart[..., :FORCES], cp], dim=-1)
+        sizes = torch.cat([apart[..., :FORCES], cp], dim=-1) * gains[batch]
         errors = torch.nn.functional.smooth_l1_loss(
             sizes, torch.zeros_like(sizes), reduction="none", beta=recipe.huber
         )
@@ -76,3 +78,12 @@ def fit(
         on_step()
     for layer in free:
         layer.requires_grad_(False)
+
+
+def _gains(network: Network, examples: Examples) -> Array:
+    """What magnifies each case's errors in the forces and Cp: the offset hides small drags."""
+    drag, offset = np.abs(examples.outputs[:, 1]) / COUNT, network.drag_offset
+    floor = min(network.recipe.drag_floor or float(np.quantile(drag, 0.75)), offset)
+    gains = np.ones((len(examples), FORCES + 1))
+    gains[:, 1] = (drag + offset) / (drag + floor)
+    return gains

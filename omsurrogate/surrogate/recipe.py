@@ -47,6 +47,10 @@ class BaseRecipe(Fit):
     ``members`` networks are trained side by side and averaged. They see ``modes`` principal
     components of the surface's slope, or with a ``cage`` of columns by rows, the rise of each of
     its points. With ``prandtl_glauert``, shape and alpha are multiplied by that factor.
+
+    Euler drag is learned as the logarithm of itself plus ``drag_offset``, but its error counts in
+    proportion to itself plus ``drag_floor``. That is the cases' upper quartile unless it is given,
+    and at most the offset. Both are in counts.
     """
 
     physics: Physics = "euler"
@@ -54,11 +58,13 @@ class BaseRecipe(Fit):
     depth: _Size = 4
     steps: Annotated[int, Meta(ge=1)] = 4000
     learning_rate: _Positive = 0.02
-    weight_decay: _Weight = 0.07
+    weight_decay: _Weight = 0.02
+    cd_weight: _Weight = 2.0
     members: Annotated[int, Meta(ge=1, le=64)] = 4
     modes: Annotated[int, Meta(ge=1, le=128)] = 40
     activation: Activation = "gelu"
     drag_offset: _Weight = 80.0
+    drag_floor: _Positive | None = None
     cage: tuple[int, int] | None = None
     prandtl_glauert: bool = True
 
