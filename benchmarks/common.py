@@ -60,9 +60,11 @@ def coefficients(solution: Solution) -> dict[str, float]:
     }
 
 
-def record(name: str, results: dict[str, object], shown: str | None = None) -> None:
+def record(
+    name: str, results: dict[str, object], shown: str | None = None, folder: Path = RESULTS
+) -> None:
     """Keep the results with the recipe's version, and print them, or only the entry ``shown``."""
     rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
     text = json.dumps({"recipe_version": VERSION} | rounded, indent=1)
-    (RESULTS / f"{name}.json").write_text(text + "\n")
+    (folder / f"{name}.json").write_text(text + "\n")
     print(json.dumps(rounded[shown], indent=1) if shown else text)

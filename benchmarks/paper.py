@@ -3,8 +3,8 @@
 python benchmarks/paper.py [--validation]
 
 Figures are medians over the seeds. It exits with 0 only if the default recipe meets all of the
-paper's. `--validation` measures the main models on the validation cases and stores nothing: use it
-to tune, or to see whether a training set needs another batch. Kriging needs `pip install smt`.
+paper's. `--validation` measures on the validation cases instead, and draws and stores in build/:
+use it to tune, or to see whether a training set needs another batch. It needs the `study` extra.
 """
 
 from __future__ import annotations
@@ -13,59 +13,59 @@ import argparse
 import multiprocessing
 import operator
 import sys
-import tomllib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from statistics import median
 
+import numpy as np
 import torch
-from common import RESULTS, record
-from study import peers, plots
-from study.models import ENTRIES, HERE, RECIPES, Figures, examples_of, figures_of, measured, trained
+from common import RESULTS, ROOT, record
+from study import peers, plots, score
+from study.models import ENTRIES, RECIPES, examples_of, measured, trained, training_cases
 
 from omsurrogate.cfd.process import available_cores
 from omsurrogate.data.cases import Split
+from omsurrogate.surrogate import metrics
+from omsurrogate.surrogate.examples import Examples
 
 SEEDS = (0, 1, 2)
-SIZES = (12, 25, 50, 100, 200, 400)  # of the learning curves
-PAPER = tomllib.loads((HERE / "paper.toml").read_text())
-PLOTTED = ("C2", "D1", "D2", "E2", "G1", "G2")
-SUMMARY = ("cl_mean", "cd_mean_counts", "cm_mean", "cp_rmse_median", "cd_within_1_counts", "cd_r2")
+SIZES = (25, 50, 100, 200, 400)  # of the learning curves
+PLOTTED = ("C2", "D1", "D2", "E2 revised", "G1", "G2")
 Found = dict[tuple, object]
 
 
 def own_models(recipe: str, seed: int, split: Split) -> Found:
     """All the models of one recipe and seed, which share their base."""
-    names = [name for name, entry in ENTRIES.items() if recipe in entry.recipes and entry.shown]
-    names = names if split == "test" else list(PAPER)
     found: Found = {
-        ("figures", name, recipe): measured(name, recipe, seed, split) for name in names
+        ("figures", name, recipe): measured(name, trained(name, recipe, seed), split)
+        for name, entry in ENTRIES.items()
+        if recipe in entry.recipes and entry.shown
     }
-    for name in PLOTTED if split == "test" else ():
-        entry = ENTRIES[name]
-        truth, cases = examples_of(entry.data, split), len(examples_of(entry.data, "train"))
+    for name in PLOTTED:
+        truth = examples_of(ENTRIES[name].data, split)
         found["outputs", name, recipe] = trained(name, recipe, seed).in_numpy(truth.inputs)
-        for size in [*(n for n in SIZES if n < 0.9 * cases), cases] if entry.start else ():
-            outputs = trained(name, recipe, seed, size).in_numpy(truth.inputs)
-            found["curve", name, recipe, size] = figures_of(outputs, truth)["cd_mean_counts"]
+    for name in PLOTTED[1:]:
+        whole = len(training_cases(name))
+        for size in (size for size in SIZES if size < whole):
+            model = trained(name, recipe, seed, size)
+            found["curve", name, recipe, size] = measured(name, model, split, size)
+        found["curve", name, recipe, whole] = found["figures", name, recipe]
     return found
 
 
-def peer(name: str, kind: str, predict: Callable) -> Found:
-    truth = examples_of(ENTRIES[name].data, "test")
-    return {("figures", name, kind): figures_of(predict(truth), truth)}
+def peer(name: str, kind: str, predict: Callable[[Examples], np.ndarray], split: Split) -> Found:
+    truth = examples_of(ENTRIES[name].data, split)
+    pair = predict(truth), truth.outputs
+    return {("figures", name, kind): metrics.errors(*pair) | metrics.scores(*pair)}
 
 
 def run_all(split: Split) -> dict[tuple, list]:
-    """Each result, once for each seed."""
-    jobs = [partial(own_models, recipe, seed, split) for recipe in RECIPES for seed in SEEDS]
-    if split == "test":
-        jobs += [
-            partial(peer, "C2", "convolutional", partial(peers.convolutional, s)) for s in SEEDS
-        ]
-        for name in PLOTTED[1:]:
-            jobs.append(partial(peer, name, "kriging", partial(peers.kriging, ENTRIES[name].data)))
+    """Each result, once for each seed. The longest jobs go first."""
+    jobs = [partial(own_models, recipe, seed, split) for recipe in RECIPES[::-1] for seed in SEEDS]
+    for seed in SEEDS:
+        jobs.append(partial(peer, "C2", "convolutional", partial(peers.convolutional, seed), split))
+    for name in (name for name in score.PAPER if ENTRIES[name].start):
+        jobs.append(partial(peer, name, "kriging", partial(peers.kriging, name), split))
     results: dict[tuple, list] = {}
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(available_cores(), context, torch.set_num_threads, (1,)) as pool:
@@ -75,72 +75,45 @@ def run_all(split: Split) -> dict[tuple, list]:
     return results
 
 
-def nested(results: dict[tuple, list], kind: str) -> dict:
+def nested(results: dict[tuple, list], kind: str, of_seeds: Callable[[list], object]) -> dict:
+    """The results of one kind, as dictionaries within one another."""
     tree: dict = {}
     for (own, *path, last), values in results.items():
         if own == kind:
             branch = tree
             for key in path:
                 branch = branch.setdefault(key, {})
-            branch[last] = values
+            branch[last] = of_seeds(values)
     return tree
 
 
-def medians(seeds: list[Figures]) -> Figures:
-    return {key: median(figures[key] for figures in seeds) for key in seeds[0]}
-
-
-def compare(figures: dict[str, dict[str, Figures]]) -> list[bool]:
-    """Print each of the paper's figures beside ours. Gives whether each is met."""
-    met = []
-    for name, table in PAPER.items():
-        print(f"\n{name:<24}{'the paper':>10}{'its recipe':>12}{'default':>10}")
-        for side, holds in (("at_least", operator.ge), ("at_most", operator.le)):
-            for key, theirs in table[side].items():
-                same, ours = (figures[name][recipe][key] for recipe in RECIPES)
-                met.append(holds(ours, theirs))
-                print(
-                    f"{key:<24}{theirs:>10g}{same:>12.5g}{ours:>10.5g}{'  MISSED' * (not met[-1])}"
-                )
-    return met
-
-
-def show_summary(figures: dict[str, dict[str, Figures]]) -> None:
-    print(f"\n{'':<36}", *(f"{key:>19}" for key in SUMMARY), sep="")
-    for name in sorted(figures, key=lambda name: ENTRIES[name].instead_of or name):
-        for kind, found in figures[name].items():
-            cells = (f"{found[key]:>19.4g}" if key in found else " " * 19 for key in SUMMARY)
-            print(f"{name:<22}{kind:<14}", *cells, sep="")
-
-
-def store(results: dict[tuple, list], figures: dict[str, dict[str, Figures]], count: str) -> None:
-    """The plots of predictions are of the first seed."""
-    outputs = {
-        name: {"SU2": examples_of(ENTRIES[name].data, "test").outputs}
-        | {recipe: seeds[0] for recipe, seeds in recipes.items()}
-        for name, recipes in nested(results, "outputs").items()
-    }
-    curves, by_seed = nested(results, "curve"), nested(results, "figures")
-    plots.parity(outputs, RESULTS / "paper-parity.png")
-    plots.pressures(outputs, RESULTS / "paper-cp.png")
-    plots.learning_curves(curves, RESULTS / "paper-cases.png")
-    stored = {"met": count, "medians": figures, "by_seed": by_seed, "cd_mean_counts": curves}
-    record("paper", stored, shown="met")
-
-
 def main(validation: bool) -> int:
-    results = run_all("validation" if validation else "test")
-    figures = {
-        name: {kind: medians(seeds) for kind, seeds in kinds.items()}
-        for name, kinds in nested(results, "figures").items()
+    split, folder = ("validation", ROOT / "build") if validation else ("test", RESULTS)
+    results = run_all(split)
+    figures = nested(results, "figures", score.medians)
+    curves = nested(results, "curve", lambda seeds: [seed["cd_mean_counts"] for seed in seeds])
+    outputs = {
+        name: recipes | {"SU2": examples_of(ENTRIES[name].data, split).outputs}
+        for name, recipes in nested(results, "outputs", operator.itemgetter(0)).items()
     }
-    show_summary(figures)
-    met = compare(figures)
-    count = f"{sum(met)} of {len(met)}"
-    if not validation:
-        store(results, figures, count)
-    print(f"\nThe default recipe meets {count} figures.")
-    return int(not all(met))
+    folder.mkdir(exist_ok=True)
+    plots.parity(outputs, folder / "paper-parity.png")
+    plots.pressures(outputs, folder / "paper-cp.png")
+    plots.learning_curves(curves, folder / "paper-cases.png")
+
+    score.show_summary(figures)
+    score.show_beside_paper(figures)
+    tallies = {recipe: score.tally(figures, recipe) for recipe in RECIPES}
+    stored = {
+        "met": {recipe: f"{met} of {count}" for recipe, (met, count) in tallies.items()},
+        "medians": figures,
+        "by_seed": nested(results, "figures", list),
+        "by_training_cases": nested(results, "curve", score.medians),
+    }
+    record("paper", stored, shown="met", folder=folder)
+    met, count = tallies["default"]
+    print(f"The default recipe meets {met} of the paper's {count} figures, on {split} cases.")
+    return int(met < count)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from omsurrogate.cfd.flow import Physics
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.data.store import read_cases
 from omsurrogate.settings import convert, read_toml
@@ -34,6 +33,7 @@ class Entry:
     start: str | None = None
     changes: dict[str, Any] = field(default_factory=dict)
     recipes: tuple[str, ...] = RECIPES
+    cases: int | None = None
     without: str | None = None
     instead_of: str | None = None
     shown: bool = True
@@ -51,10 +51,25 @@ def cases_of(data: str) -> list[Case]:
 
 
 @cache
-def examples_of(data: str, split: Split, without: str | None = None) -> Examples:
-    cases = [case for case in cases_of(data) if case.campaign != without]
-    physics: Physics = cases[0].physics
-    return Examples.select(cases, physics, split)
+def examples_of(data: str, split: Split) -> Examples:
+    return Examples.select(cases_of(data), cases_of(data)[0].physics, split)
+
+
+def training_cases(name: str, count: int | None = None) -> list[Case]:
+    """Those that were solved for a model, failed ones too: the first ``count``, or its own."""
+    entry = ENTRIES[name]
+    count = count or entry.cases or len(cases_of(entry.data))
+    return [
+        case
+        for case in cases_of(entry.data)
+        if case.split == "train" and case.index < count and case.campaign != entry.without
+    ]
+
+
+@cache
+def training_examples(name: str, count: int | None = None) -> Examples:
+    cases = training_cases(name, count)
+    return Examples.select(cases, cases[0].physics, "train")
 
 
 def recipe_of(name: str, recipe: str, seed: int) -> BaseRecipe | AdapterRecipe:
@@ -65,32 +80,27 @@ def recipe_of(name: str, recipe: str, seed: int) -> BaseRecipe | AdapterRecipe:
 
 
 @cache
-def trained(name: str, recipe: str, seed: int, cases: int | None = None) -> Model:
-    """On all the entry's training cases, or on the first ``cases`` of them."""
+def trained(name: str, recipe: str, seed: int, count: int | None = None) -> Model:
     entry, settings = ENTRIES[name], recipe_of(name, recipe, seed)
-    examples = examples_of(entry.data, "train", entry.without)[:cases]
-    validation = examples_of(entry.data, "validation")
+    examples, validation = training_examples(name, count), examples_of(entry.data, "validation")
     if entry.start is None:
         return training.train(examples, validation, settings)
     return training.transfer(trained(entry.start, recipe, seed), examples, validation, settings)
 
 
-def figures_of(outputs: np.ndarray, truth: Examples) -> Figures:
-    least = {}
-    if np.isfinite(cp_errors := metrics.cp_rmse(outputs, truth.outputs)).all():
-        least["cp_rmse_least"] = float(cp_errors.min())
-    return metrics.errors(outputs, truth.outputs) | metrics.scores(outputs, truth.outputs) | least
-
-
-def measured(name: str, recipe: str, seed: int, split: Split) -> Figures:
-    model, data = trained(name, recipe, seed), ENTRIES[name].data
+def measured(name: str, model: Model, split: Split, count: int | None = None) -> Figures:
+    """What `omsurrogate evaluate` prints, and the paper's other figures."""
+    data = ENTRIES[name].data
     truth = examples_of(data, split)
-    found = figures_of(model.in_numpy(truth.inputs), truth) | metrics.evaluate(model, truth)
-    for count in (100, 300):
-        rows = np.resize(truth.inputs, (count, truth.inputs.shape[1]))
+    found = metrics.evaluate(model, truth)
+    cp_errors = metrics.cp_rmse(model.in_numpy(truth.inputs), truth.outputs)
+    for size in (100, 300):
+        rows = np.resize(truth.inputs, (size, truth.inputs.shape[1]))
         start = time.perf_counter()
         model.assess(*split_inputs(rows))
-        found[f"seconds_for_{count}"] = time.perf_counter() - start
-    # Failed solves and validation cases were paid for too.
-    paid = [case for case in cases_of(data) if case.physics == "rans" and case.split != "test"]
-    return found | {"rans_cases": len(paid)}
+        found[f"seconds_for_{size}"] = time.perf_counter() - start
+    paid = training_cases(name, count) + [c for c in cases_of(data) if c.split == "validation"]
+    return found | {
+        "cp_rmse_least": float(cp_errors.min()),
+        "rans_cases": sum(case.physics == "rans" for case in paid),
+    }

@@ -6,6 +6,8 @@ from functools import cache
 
 import numpy as np
 import torch
+from smt.applications import MFK
+from smt.surrogate_models import KRG
 from torch.nn.functional import pad, relu
 
 from omsurrogate.surrogate.examples import Examples
@@ -15,16 +17,17 @@ from omsurrogate.surrogate.layers import Perceptrons, new_layers
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.soap import Soap
 from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
-from study.models import examples_of, recipe_of
+from study.models import recipe_of, training_examples
 
 CHANNELS, KERNEL, CONVOLUTIONS = 32, 3, 3
-LIKELIHOOD_CASES = 300  # Euler cases that kriging's lengths are fitted to; it then takes them all
+KRIGING = {"corr": "matern52", "print_global": False}
+LIKELIHOOD_STRIDE = 5
 
 
 @cache
 def _encoder() -> Network:
     """An untrained base of the paper's recipe, for its scales."""
-    euler = examples_of("euler", "train")
+    euler = training_examples("C2")
     return Network.new(recipe_of("C2", "paper", 0), euler.inputs, euler.outputs).in_numpy()
 
 
@@ -46,7 +49,7 @@ def convolutional(seed: int, asked: Examples) -> np.ndarray:
 
     Each column's channels are its two rises, and the flow.
     """
-    recipe, euler = recipe_of("C2", "paper", seed), examples_of("euler", "train")
+    recipe, euler = recipe_of("C2", "paper", seed), training_examples("C2")
     given, wanted = (torch.tensor(part).float() for part in (_inputs(euler), _targets(euler)))
     stations = OUTPUTS - FORCES
     forces = [recipe.cl_weight, recipe.cd_weight, recipe.cm_weight]
@@ -73,23 +76,25 @@ def convolutional(seed: int, asked: Examples) -> np.ndarray:
     return _outputs(run(torch.tensor(_inputs(asked)).float()).detach().double().numpy(), asked)
 
 
-def kriging(data: str, asked: Examples) -> np.ndarray:
+def kriging(name: str, asked: Examples) -> np.ndarray:
     """SMT's multi-fidelity kriging of Cl, Cd and Cm, each on its learned scale. It gives no Cp."""
-    euler, rans = examples_of("euler", "train"), examples_of(data, "train")
-    spread = np.linspace(0, len(euler) - 1, LIKELIHOOD_CASES).astype(int)
+    euler, rans = training_examples("C2"), training_examples(name)
     found = np.full((len(asked), OUTPUTS), np.nan)
     for force in range(FORCES):
-        lengths = _fitted(euler[spread], rans, force, n_start=1).optimal_theta
-        model = _fitted(euler, rans, force, theta0=np.array(lengths), hyper_opt="NoOp")
+        # SMT 2.15 takes one set of given lengths for both levels.
+        model = MFK(theta0=_lengths(force), hyper_opt="NoOp", **KRIGING)
+        model.set_training_values(_inputs(euler), _targets(euler)[:, force], name=0)
+        model.set_training_values(_inputs(rans), _targets(rans)[:, force])
+        model.train()
         found[:, force] = model.predict_values(_inputs(asked)).ravel()
     return _outputs(found, asked)
 
 
-def _fitted(euler: Examples, rans: Examples, force: int, **options: object) -> object:
-    from smt.applications import MFK
-
-    model = MFK(**{"theta0": [0.01], "corr": "matern52", "print_global": False} | options)
-    model.set_training_values(_inputs(euler), _targets(euler)[:, force], name=0)
-    model.set_training_values(_inputs(rans), _targets(rans)[:, force])
+@cache
+def _lengths(force: int) -> np.ndarray:
+    """The likeliest for some of the Euler cases. A search on all of them takes too long."""
+    some = training_examples("C2")[::LIKELIHOOD_STRIDE]
+    model = KRG(theta0=[0.1], hyper_opt="Cobyla", n_start=1, **KRIGING)
+    model.set_training_values(_inputs(some), _targets(some)[:, force])
     model.train()
-    return model
+    return np.asarray(model.optimal_theta)
