@@ -1,4 +1,4 @@
-"""Campaigns in an FFD cage, and the recipes of the paper's study."""
+"""Campaigns in an FFD cage, and the recipes that the paper's study needs."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -124,6 +124,11 @@ def test_a_base_takes_rans_cases_only_at_one_reynolds_number():
     assert (model.physics, model.network.drag_offset) == ("rans", 0)
 
 
-def test_the_studys_euler_cases_match_their_plan():
-    plan = read_plan(STUDY / "euler" / "campaigns.toml")
-    assert [campaign.missing(plan.path.parent) for campaign in plan.campaigns] == [[]] * 4
+def test_small_euler_drags_are_learned_more_closely_than_with_a_floor_at_the_offset():
+    examples, validation = Examples.for_training(read_cases(STUDY / "euler"), "euler")
+    recipe = BaseRecipe(members=1, width=32, depth=3, steps=600, modes=16)
+    own, at_offset = (
+        train(examples, validation, replace(recipe, drag_floor=floor)).errors["held_out"]
+        for floor in (None, recipe.drag_offset)
+    )
+    assert own["cd_median_counts"] < 0.75 * at_offset["cd_median_counts"]

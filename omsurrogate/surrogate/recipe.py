@@ -79,7 +79,7 @@ class BaseRecipe(Fit):
 
 @dataclass(frozen=True, kw_only=True)
 class AdapterRecipe(Fit):
-    """The residual network that takes a frozen model to other cases. Defaults suit a few dozen.
+    """The residual network that takes a frozen model to other cases, a few dozen or hundreds.
 
     With ``outputs_only`` it sees the model's outputs and nothing else. Otherwise it also sees the
     flow and the shape's main ``modes``, and may shift the shape and alpha that the base is given,
@@ -89,9 +89,11 @@ class AdapterRecipe(Fit):
     physics: Physics = "rans"
     width: _Size = 48
     depth: _Size = 2
-    steps: Annotated[int, Meta(ge=1)] = 400
+    steps: Annotated[int, Meta(ge=1)] = 800
     learning_rate: _Positive = 0.005
-    weight_decay: _Weight = 1.0
+    weight_decay: _Weight = 0.3
     batch: _Size = 32
-    modes: Annotated[int, Meta(ge=0, le=128)] = 8
+    huber: _Positive = 0.002
+    cl_weight: _Weight = 2.0
+    modes: Annotated[int, Meta(ge=0, le=128)] = 16
     outputs_only: bool = False
