@@ -57,7 +57,7 @@ def learning_curves(curves: dict[str, dict[str, dict[int, list[float]]]], path: 
             low, middle, high = np.quantile(list(errors.values()), [0, 0.5, 1], axis=1)
             axes.loglog(list(errors), middle, ".-", color=COLOURS[recipe], label=recipe)
             axes.fill_between(list(errors), low, high, color=COLOURS[recipe], alpha=0.2)
-        axes.set(title=name, xlabel="RANS training cases", ylim=(0.1, 30))
+        axes.set(title=name, xlabel="RANS training cases", ylim=(0.03, 10))
         axes.set_xticks(list(errors), map(str, errors))
         axes.set_xticks([], minor=True)
     panels[0].set_ylabel("Mean Cd error, counts")

@@ -10,7 +10,7 @@ from study.models import ENTRIES, HERE, RECIPES, Figures
 
 PAPER = tomllib.loads((HERE / "paper.toml").read_text())
 SIDES = {"at_least": operator.ge, "at_most": operator.le}
-SUMMARY = ("cl_mean", "cd_mean_counts", "cm_mean", "cp_rmse_median", "cd_within_1_counts", "cd_r2")
+SUMMARY = ("cl_mean", "cd_mean_counts", "cm_mean", "cp_rmse_median", "cd_within_5_percent")
 
 Medians = dict[str, dict[str, Figures]]
 """By model, and by recipe or kind of peer."""
@@ -37,10 +37,10 @@ def tally(figures: Medians, recipe: str) -> tuple[int, int]:
 
 def show_summary(figures: Medians) -> None:
     """Every model, each ablation below the one that it stands in for."""
-    print(f"{'':<36}", *(f"{key:>19}" for key in SUMMARY), sep="")
+    print(f"{'':<36}", *(f"{key:>20}" for key in SUMMARY), sep="")
     for name in sorted(figures, key=lambda name: ENTRIES[name].instead_of or name):
         for kind, found in figures[name].items():
-            cells = (f"{found[key]:>19.4g}" if key in found else " " * 19 for key in SUMMARY)
+            cells = (f"{found[key]:>20.4g}" if key in found else " " * 20 for key in SUMMARY)
             print(f"{name:<22}{kind:<14}", *cells, sep="")
 
 
