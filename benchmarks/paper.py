@@ -104,10 +104,14 @@ def main(validation: bool) -> int:
     score.show_summary(figures)
     score.show_beside_paper(figures)
     tallies = {recipe: score.tally(figures, recipe) for recipe in RECIPES}
+    by_seed = nested(results, "figures", list)
     stored = {
-        "met": {recipe: f"{met} of {count}" for recipe, (met, count) in tallies.items()},
+        "met": {
+            recipe: f"{met} of {count}; seed by seed, {score.tallies_by_seed(by_seed, recipe)}"
+            for recipe, (met, count) in tallies.items()
+        },
         "medians": figures,
-        "by_seed": nested(results, "figures", list),
+        "by_seed": by_seed,
         "by_training_cases": nested(results, "curve", score.medians),
     }
     record("paper", stored, shown="met", folder=folder)

@@ -59,3 +59,8 @@ def test_a_figure_is_met_by_its_equal_and_missed_by_a_worse_one():
     figures["G2"]["default"]["cl_within_10_percent"] -= 1
     figures["E2"]["default"]["rans_cases"] += 1
     assert score.tally(figures, "default") == (count - 2, count)
+    seeds = {
+        name: {"default": [sides["at_least"] | sides["at_most"], figures[name]["default"]]}
+        for name, sides in score.PAPER.items()
+    }
+    assert score.tallies_by_seed(seeds, "default") == [count, count - 2]

@@ -35,6 +35,12 @@ def tally(figures: Medians, recipe: str) -> tuple[int, int]:
     return sum(met), len(met)
 
 
+def tallies_by_seed(found: dict[str, dict[str, list[Figures]]], recipe: str) -> list[int]:
+    """How many of the figures each seed meets by itself."""
+    met = [[sum(verdicts(name, seed).values()) for seed in found[name][recipe]] for name in PAPER]
+    return [sum(of_seed) for of_seed in zip(*met, strict=True)]
+
+
 def show_summary(figures: Medians) -> None:
     """Every model, each ablation below the one that it stands in for."""
     print(f"{'':<36}", *(f"{key:>20}" for key in SUMMARY), sep="")
