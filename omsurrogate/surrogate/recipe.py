@@ -31,10 +31,10 @@ class Fit:
     steps: Annotated[int, Meta(ge=1)]
     learning_rate: _Positive
     weight_decay: _Weight
-    batch: _Size = 128
-    huber: _Positive = 0.02
-    cl_weight: _Weight = 1.0
-    cd_weight: _Weight = 1.0
+    batch: _Size
+    huber: _Positive
+    cl_weight: _Weight
+    cd_weight: _Weight
     cm_weight: _Weight = 0.5
     cp_weight: _Weight = 2.0
     seed: Annotated[int, Meta(ge=0)] = 0
@@ -59,7 +59,10 @@ class BaseRecipe(Fit):
     steps: Annotated[int, Meta(ge=1)] = 4000
     learning_rate: _Positive = 0.02
     weight_decay: _Weight = 0.02
-    cd_weight: _Weight = 2.0
+    batch: _Size = 128
+    huber: _Positive = 0.004
+    cl_weight: _Weight = 4.0
+    cd_weight: _Weight = 3.0
     members: Annotated[int, Meta(ge=1, le=64)] = 4
     modes: Annotated[int, Meta(ge=1, le=128)] = 40
     activation: Activation = "gelu"
@@ -90,10 +93,11 @@ class AdapterRecipe(Fit):
     width: _Size = 48
     depth: _Size = 2
     steps: Annotated[int, Meta(ge=1)] = 800
-    learning_rate: _Positive = 0.005
-    weight_decay: _Weight = 0.3
-    batch: _Size = 32
+    learning_rate: _Positive = 0.015
+    weight_decay: _Weight = 0.1
+    batch: _Size = 64
     huber: _Positive = 0.002
-    cl_weight: _Weight = 2.0
+    cl_weight: _Weight = 6.0
+    cd_weight: _Weight = 2.0
     modes: Annotated[int, Meta(ge=0, le=128)] = 16
     outputs_only: bool = False
