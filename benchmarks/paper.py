@@ -29,7 +29,7 @@ from omsurrogate.surrogate import metrics
 from omsurrogate.surrogate.examples import Examples
 
 SEEDS = (0, 1, 2)
-SIZES = (25, 50, 100, 200, 400)  # of the learning curves
+SIZES = (25, 50, 100, 200, 300)  # of the learning curves
 PLOTTED = ("C2", "D1", "D2", "E2 revised", "G1", "G2")
 Found = dict[tuple, object]
 
@@ -103,19 +103,24 @@ def main(validation: bool) -> int:
 
     score.show_summary(figures)
     score.show_beside_paper(figures)
-    tallies = {recipe: score.tally(figures, recipe) for recipe in RECIPES}
     by_seed = nested(results, "figures", list)
+    by_cases = nested(results, "curve", score.medians)
+    halved = figures | score.on_half_the_cases(by_cases)
     stored = {
         "met": {
-            recipe: f"{met} of {count}; seed by seed, {score.tallies_by_seed(by_seed, recipe)}"
-            for recipe, (met, count) in tallies.items()
+            recipe: {
+                "by_medians": score.tally(figures, recipe)[0],
+                "by_each_seed": score.tallies_by_seed(by_seed, recipe),
+                "on_half_the_rans_cases": score.tally(halved, recipe)[0],
+            }
+            for recipe in RECIPES
         },
         "medians": figures,
         "by_seed": by_seed,
-        "by_training_cases": nested(results, "curve", score.medians),
+        "by_training_cases": by_cases,
     }
     record("paper", stored, shown="met", folder=folder)
-    met, count = tallies["default"]
+    met, count = score.tally(figures, "default")
     print(f"The default recipe meets {met} of the paper's {count} figures, on {split} cases.")
     return int(met < count)
 

@@ -21,9 +21,9 @@ from omsurrogate.surrogate.training import train, transfer
 
 
 @pytest.mark.parametrize("data", sorted({entry.data for entry in ENTRIES.values()}))
-def test_the_cases_are_of_their_plan_and_none_is_there_twice(data):
+def test_each_plan_has_all_its_cases_and_none_is_there_twice(data):
     for campaign in read_plan(HERE / data / "campaigns.toml").campaigns:
-        assert len(campaign.missing(HERE / data)) < campaign.count
+        assert not campaign.missing(HERE / data)
     assert len({case.y.tobytes() for case in cases_of(data)}) == len(cases_of(data))
 
 
@@ -64,3 +64,9 @@ def test_a_figure_is_met_by_its_equal_and_missed_by_a_worse_one():
         for name, sides in score.PAPER.items()
     }
     assert score.tallies_by_seed(seeds, "default") == [count, count - 2]
+
+
+def test_half_of_the_papers_cases_includes_those_of_validation():
+    curve = {size: {"rans_cases": size + 50} for size in (200, 300, 350, 500)}
+    found = score.on_half_the_cases({"D1": {"default": curve}, "E2 revised": {"default": curve}})
+    assert [recipes["default"]["rans_cases"] for recipes in found.values()] == [350, 250]

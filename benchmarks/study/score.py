@@ -41,6 +41,21 @@ def tallies_by_seed(found: dict[str, dict[str, list[Figures]]], recipe: str) -> 
     return [sum(of_seed) for of_seed in zip(*met, strict=True)]
 
 
+def on_half_the_cases(curves: dict[str, dict[str, dict[int, Figures]]]) -> Medians:
+    """Of each learning curve, the last point that has at most half of the paper's RANS cases."""
+    return {
+        name: {
+            recipe: curve[max(n for n in curve if 2 * curve[n]["rans_cases"] <= _allowed(name))]
+            for recipe, curve in recipes.items()
+        }
+        for name, recipes in curves.items()
+    }
+
+
+def _allowed(name: str) -> int:
+    return PAPER[name]["at_most"]["rans_cases"]
+
+
 def show_summary(figures: Medians) -> None:
     """Every model, each ablation below the one that it stands in for."""
     print(f"{'':<36}", *(f"{key:>20}" for key in SUMMARY), sep="")
