@@ -36,6 +36,7 @@ def test_a_model_takes_only_its_share_of_the_training_cases():
     assert {case.index for case in training_cases("E2")} == set(range(100))
     assert {case.split for case in training_cases("C2")} == {"train"}
     assert {case.campaign for case in training_cases("No targeted samples")} == {"train"}
+    assert len(training_cases("G1", 25)) == 25
 
 
 def test_a_poor_model_misses_the_papers_errors_and_is_charged_for_its_validation_cases():

@@ -34,7 +34,6 @@ class Entry:
     changes: dict[str, Any] = field(default_factory=dict)
     recipes: tuple[str, ...] = RECIPES
     cases: int | None = None
-    without: str | None = None
     instead_of: str | None = None
     shown: bool = True
 
@@ -56,14 +55,12 @@ def examples_of(data: str, split: Split) -> Examples:
 
 
 def training_cases(name: str, count: int | None = None) -> list[Case]:
-    """Those that were solved for a model, failed ones too: the first ``count``, or its own."""
+    """Those that were solved for a model, failed ones too. A ``count`` replaces its `cases`."""
     entry = ENTRIES[name]
-    count = count or entry.cases or len(cases_of(entry.data))
-    return [
-        case
-        for case in cases_of(entry.data)
-        if case.split == "train" and case.index < count and case.campaign != entry.without
-    ]
+    cases = [case for case in cases_of(entry.data) if case.split == "train"]
+    if count := count or entry.cases:
+        return [case for case in cases if case.campaign == "train" and case.index < count]
+    return cases
 
 
 @cache
