@@ -41,7 +41,7 @@ def pressures(models: Predictions, path: Path) -> None:
             for source, colour in (COLOURS | {"SU2": "k"}).items():
                 style = {"c": colour, "ls": ":" if source == "SU2" else "-", "label": source}
                 axes.plot(CP_X, outputs[source][case, FORCES:], linewidth=1, **style)
-            axes.set_title(f"{name}: {errors[case]:.3f}", fontsize="medium")
+            axes.set_title(f"{name}: {errors[case]:.2g}", fontsize="medium")
             axes.invert_yaxis()
         column[-1].set_xlabel("x/c")
     for axes, label in zip(panels[:, 0], ("best", "median", "worst"), strict=True):
@@ -57,8 +57,8 @@ def learning_curves(curves: dict[str, dict[str, dict[int, list[float]]]], path: 
             low, middle, high = np.quantile(list(errors.values()), [0, 0.5, 1], axis=1)
             axes.loglog(list(errors), middle, ".-", color=COLOURS[recipe], label=recipe)
             axes.fill_between(list(errors), low, high, color=COLOURS[recipe], alpha=0.2)
-        axes.set(title=name, xlabel="RANS training cases", ylim=(0.03, 10))
-        axes.set_xticks(list(errors), map(str, errors))
+        axes.set(title=name, xlabel="RANS training cases", ylim=(0.02, 10))
+        axes.set_xticks(list(errors), map(str, errors), rotation=90)
         axes.set_xticks([], minor=True)
     panels[0].set_ylabel("Mean Cd error, counts")
     _save(figure, path)
