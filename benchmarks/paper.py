@@ -12,13 +12,13 @@ from __future__ import annotations
 import argparse
 import multiprocessing
 import operator
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
-import torch
 from common import RESULTS, ROOT, record
 from study import peers, plots, score
 from study.models import ENTRIES, RECIPES, examples_of, measured, trained, training_cases
@@ -67,8 +67,9 @@ def run_all(split: Split) -> dict[tuple, list]:
     for name in (name for name in score.PAPER if ENTRIES[name].start):
         jobs.append(partial(peer, name, "kriging", partial(peers.kriging, name), split))
     results: dict[tuple, list] = {}
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(available_cores(), context, torch.set_num_threads, (1,)) as pool:
+    # Each worker has a core. Threads of torch or BLAS would only wait for one another.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(available_cores(), multiprocessing.get_context("spawn")) as pool:
         for found in pool.map(operator.call, jobs):
             for key, value in found.items():
                 results.setdefault(key, []).append(value)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import time
 import tomllib
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from common import median_seconds
 
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.data.store import read_cases
@@ -91,11 +91,9 @@ def measured(name: str, model: Model, split: Split, count: int | None = None) ->
     truth = examples_of(data, split)
     found = metrics.evaluate(model, truth)
     cp_errors = metrics.cp_rmse(model.in_numpy(truth.inputs), truth.outputs)
-    for size in (100, 300):
-        rows = np.resize(truth.inputs, (size, truth.inputs.shape[1]))
-        start = time.perf_counter()
-        model.assess(*split_inputs(rows))
-        found[f"seconds_for_{size}"] = time.perf_counter() - start
+    batches = {f"seconds_for_{n}": truth.inputs[np.arange(n) % len(truth)] for n in (100, 300)}
+    calls = {key: partial(model.assess, *split_inputs(rows)) for key, rows in batches.items()}
+    found |= median_seconds(calls, repeats=1)
     paid = training_cases(name, count) + [c for c in cases_of(data) if c.split == "validation"]
     return found | {
         "cp_rmse_least": float(cp_errors.min()),
