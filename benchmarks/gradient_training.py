@@ -32,7 +32,7 @@ from omsurrogate.surrogate.transforms import FORCES
 
 CASES, HELD_OUT, MODES = 80, 200, 24
 RECIPE = AdapterRecipe(
-    steps=700, batch=32, learning_rate=0.01, weight_decay=0.3, huber=0.02, cp_weight=5, modes=8
+    steps=700, batch=32, learning_rate=0.01, weight_decay=0.3, huber=0.02, cp_weight=5, modes=16
 )
 GRADIENT_WEIGHTS = (0.3, 1.0, 3.0)
 SEEDS = (0, 1)
