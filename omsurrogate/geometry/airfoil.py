@@ -96,8 +96,13 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.dat"))
 
 
+def name_in(name: str, folder: Path) -> str:
+    """What `Airfoil.load` takes for a file in ``folder``, or else for a built-in name."""
+    return str(folder / name) if (folder / name).is_file() else name
+
+
 def locate(name: str, folder: Path) -> str:
-    """A file in ``folder``, or else a built-in name. It is loaded now, to fail early."""
-    source = str(folder / name) if (folder / name).is_file() else name
+    """`name_in`, once the airfoil has been loaded, to fail early."""
+    source = name_in(name, folder)
     Airfoil.load(source)
     return source

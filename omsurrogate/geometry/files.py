@@ -9,13 +9,13 @@ import numpy as np
 
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
+from omsurrogate.geometry.columns import points_in
+from omsurrogate.geometry.rows import not_a_point, read_listing
 
 MAX_BYTES = 2_000_000
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?"
-_PLACEHOLDER = r"\.{2,}|-{2,}"  # stands for a missing ordinate in old tables
-_OTHER_CURVE = re.compile(r"^\W*(camber|chord|mean) ?line\W*$", re.IGNORECASE)
-
-_Row = tuple[int, list[float]]  # line number, values
+NEAR_END = 0.02  # of the chord: so near the nose or the tail, text may label a surface
+_AERODYN_COUNT = re.compile(r"^[ \t]*([^\s!]\S*)[ \t]+NumCoords\b", re.IGNORECASE | re.MULTILINE)
+_OPENVSP_HEADER = re.compile(r"^(.*)\n[ \t]*([01])[ \t]+Sym Flag", re.IGNORECASE | re.MULTILINE)
 
 
 def read_text(path: Path) -> str:
@@ -24,16 +24,24 @@ def read_text(path: Path) -> str:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("This is not plain text. Save it as UTF-8 text or as CSV.")
-    return text
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read_points(path: Path) -> tuple[str, Array]:
     """The title, which may be empty, and the points as one loop in either direction."""
-    text = read_text(path)
-    # Old tables bracket the two trailing-edge ordinates. A spreadsheet brackets every negative.
-    negated, brackets = re.subn(r"\((\d*[.,]\d+)\)", r"-\1", text)
-    title, rows = _numeric_rows((negated if brackets > 2 else text).splitlines())
-    return title, _as_loop(_without_counts(_columns(rows)))
+    text = _without_aerodyn_fields(read_text(path))
+    listing = read_listing(text)
+    title = listing.title
+    listed, lines = points_in(listing.rows)
+    kept = ~_are_counts(listed)
+    points = surface = listed[kept]
+    if openvsp := _OPENVSP_HEADER.search(text):
+        title = " ".join(openvsp[1].split())
+        if openvsp[2] == "1" and (surface[:, 1] >= 0).all():
+            points = np.concatenate([surface, surface * [1, -1]])
+    loop = _as_loop(points)
+    _check_labels(listing.labels, surface, np.array(lines)[kept])
+    return title, loop
 
 
 def selig_text(name: str, coords: Array) -> str:
@@ -45,82 +53,45 @@ def selig_text(name: str, coords: Array) -> str:
     return f"{title}\n{rows}"
 
 
-def _fields(line: str) -> list[str]:
-    """Split a line on whichever separator it uses, and turn decimal commas into points."""
-    line = re.split(r"[#!]", line)[0].replace("\N{MINUS SIGN}", "-")
-    line = re.sub(r'"([-+]?\d*),([\deE+-]+)"', r"\1.\2", line)
-    spaced = len(line.split()) > 1 and "." not in line and not re.search(r",\s|\s,", line)
-    if ";" in line or spaced:
-        line = line.replace(",", ".")
-    return re.findall(r"""[^\s,;|"'()]+""", line)
+def _without_aerodyn_fields(text: str) -> str:
+    """Blank all but the outline, if this is a file of OpenFAST's AeroDyn.
+
+    Its ``NumCoords`` counts a reference point and the outline. Polars may follow them.
+    """
+    found = _AERODYN_COUNT.search(text)
+    if found is None:
+        return text
+    if not found[1].isdecimal() or int(found[1]) == 0:
+        raise InputError(
+            f"This AeroDyn file holds no outline: NumCoords is {found[1]}. Give the file that does."
+        )
+    lines, start = text.split("\n"), text.count("\n", 0, found.start())
+    filled = [n for n, line in enumerate(lines) if n > start and line.split("!")[0].strip()]
+    outline = set(filled[1 : int(found[1])])
+    return "\n".join(line if n in outline else "" for n, line in enumerate(lines))
 
 
-def _numeric_rows(lines: list[str]) -> tuple[str, list[_Row]]:
-    """Separate the rows of numbers from titles, notes and any camber or chord line."""
-    title, skipping = "", False
-    rows: list[_Row] = []
-    suspect = None
-    for number, line in enumerate(lines, start=1):
-        fields = _fields(line)
-        numeric = [bool(re.fullmatch(_NUMBER, field)) for field in fields]
-        if fields and all(numeric):
-            values = [float(field.lower().replace("d", "e")) for field in fields]
-            if len(values) > 1 and not skipping:
-                if suspect:
-                    break
-                rows.append((number, values))
-            elif len(rows) > 2 and not skipping and not values[0].is_integer():
-                suspect = suspect or number
-        elif fields and not any(re.fullmatch(_PLACEHOLDER, field) for field in fields):
-            if all(
-                n or re.fullmatch(r"[-+]?(nan|inf)", f, re.I)
-                for n, f in zip(numeric, fields, strict=True)
-            ):
-                raise InputError(f"Line {number} holds NaN or infinity. Correct or remove it.")
-            if len(rows) > 2 and not skipping and re.match(r"[-+.\d]*\d", fields[0]):
-                suspect = suspect or number
-            skipping |= bool(rows and _OTHER_CURVE.match(line))
-            title = title or ("" if rows else " ".join(line.strip("#,; \t").split()))
-    else:
-        return title, rows
-    raise InputError(
-        f"Line {suspect} lies among the points but is not one: {lines[suspect - 1][:60]!r}."
-    )
+def _check_labels(labels: dict[int, str], points: Array, lines: np.ndarray) -> None:
+    """Raise for text in the middle of a surface, where it has taken the place of a point."""
+    x = points[:, 0]
+    inside = np.minimum(x - x.min(), x.max() - x) > NEAR_END * np.ptp(x)
+    ordered = np.maximum.accumulate(lines)
+    for number, label in labels.items():
+        after = int(ordered.searchsorted(number))
+        if 0 < after < len(x) and inside[after - 1] and inside[after]:
+            raise not_a_point(number, label)
 
 
-def _columns(rows: list[_Row]) -> Array:
-    """Points from rows of x y, of x y z, of x upper lower, or of both surfaces side by side."""
-    widths = [len(values) for _, values in rows]
-    width = max(set(widths), key=widths.count, default=0)
-    if width < 2:
-        raise InputError("No rows of coordinates were found. Give x and y, and no words, on each.")
-    body = [index for index, found in enumerate(widths) if found == width]
-    for number, values in rows[body[0] : body[-1]]:
-        if len(values) != width and not all(value.is_integer() for value in values):
-            raise InputError(f"Line {number} has {len(values)} numbers, and the others {width}.")
-    table = np.array([rows[index][1] for index in body])
-    if width > 2 and (np.diff(table[:, 0]) == 1).all():
-        table = table[:, 1:]  # row numbers
-    if table.shape[1] > 2:
-        table = table[:, np.ptp(table, axis=0) > 0]
-    if table.shape[1] == 2:
-        return table
-    if table.shape[1] in (3, 4) and abs(np.sign(np.diff(table[:, 0])).sum()) == len(table) - 1:
-        lower = table[:, [0, 2] if table.shape[1] == 3 else [2, 3]]
-        return np.concatenate([table[:, :2], lower])
-    raise InputError(f"It is not clear which of the {width} columns are x and y. Keep those two.")
-
-
-def _without_counts(points: Array) -> Array:
-    """Drop rows that count points: pairs of whole numbers that stand apart from the outline."""
+def _are_counts(points: Array) -> np.ndarray:
+    """The rows that count points: pairs of whole numbers that stand apart from the outline."""
     whole = (points == points.round()).all(axis=1)
     if whole.all():
-        return points
+        return np.zeros(len(points), bool)
     steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
     nearest = np.minimum(np.append(steps, np.inf), np.insert(steps, 0, np.inf))
     counts = whole & (points[:, 0] > 2) & (nearest > 0.3 * np.ptp(points[~whole, 0]))
     counts[0] |= whole[0] and points[0].min() > 2 and points[0].sum() == len(points) - 1
-    return points[~counts]
+    return np.asarray(counts)
 
 
 def _as_loop(points: Array) -> Array:

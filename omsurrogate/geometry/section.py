@@ -50,7 +50,7 @@ class Section:
         points = as_complex(coords)
         points = points - (points.item(0) + points.item(-1)) / 2
         self._spline = Spline(points)
-        self._nose = self._find_nose(self._spline.knots.item(self._spline.farthest))
+        self._nose = self._find_nose()
         self._chord = -self._spline.at(self._nose)[0]
         self._points = points * (1 / self._chord) + 1
         self.chord = abs(self._chord)
@@ -100,16 +100,32 @@ class Section:
     def _usual(self) -> _Samples:
         return self._locate(STATIONS)
 
-    def _find_nose(self, t: float) -> float:
-        """The parameter, near ``t``, of the point farthest from the trailing edge."""
+    def _find_nose(self) -> float:
+        """The parameter of the point farthest from the trailing edge."""
+        knots, farthest = self._spline.knots, self._spline.farthest
+        t = knots.item(farthest)
+        before, after = (
+            knots.item(max(farthest - 1, 0)),
+            knots.item(min(farthest + 1, len(knots) - 1)),
+        )
         for _ in range(MAX_STEPS):
             point, tangent, bend = self._spline.at(t)
             outward = point.conjugate()
-            step = (outward * tangent).real / (abs(tangent) ** 2 + (outward * bend).real)
+            second = abs(tangent) ** 2 + (outward * bend).real
+            step = (outward * tangent).real / second
             t -= step
             if abs(step) < LAST_STEP:
+                if second < 0 and before < t < after:
+                    return t
                 break
-        return t
+
+        # A blunt nose is almost a circle about the tail, and noise there misleads Newton's method.
+        from scipy.optimize import minimize_scalar
+
+        found = minimize_scalar(
+            lambda t: -abs(self._spline.at(t)[0]), bounds=(before, after), options={"xatol": 1e-10}
+        )
+        return float(found.x)
 
     def _locate(self, stations: Array) -> _Samples:
         knots, x = self._spline.knots, self._points.real
