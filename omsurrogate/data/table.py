@@ -1,23 +1,27 @@
-"""Cases from a user's own solver: a CSV table whose rows name coordinate files."""
+"""Cases from a user's own solver: a CSV table whose rows name coordinate files, or a polar."""
 
 from __future__ import annotations
 
 import csv
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast, get_args
 
 from omsurrogate.cfd.flow import Flow
 from omsurrogate.data.cases import Case, Split, unsolved
+from omsurrogate.data.xfoil import is_polar, polar_rows
 from omsurrogate.errors import InputError
-from omsurrogate.geometry.airfoil import Airfoil, locate
+from omsurrogate.geometry.airfoil import Airfoil, name_in
+from omsurrogate.geometry.rows import is_comment
 
 MAX_BYTES = 20_000_000
 MAX_TITLE_LINES = 50
+MAX_HEADER = 2500  # characters of a line that are searched for the names of the columns
 MAX_COEFFICIENTS = {"cl": 5.0, "cd": 0.5, "cm": 1.0}
 _NAMES = {
     "airfoil": ("airfoil", "airfoilfile", "file", "filename", "coordinates", "section"),
@@ -31,6 +35,8 @@ _NAMES = {
     "converged": ("converged",),
 }
 _REQUIRED = ("airfoil", "mach", "alpha", "reynolds", "cl", "cd", "cm")
+_NUMBERS = len(_REQUIRED) - 1
+_ANY_FLOW = Flow(0.5, 0.0, 1e7)
 _COLUMNS = {name: column for column, names in _NAMES.items() for name in names}
 _PLAIN_UNITS = ("", "-", "deg", "degrees", "°")
 _MILLIONS = re.compile(r"\d{1,3}([,.'\s])\d{3}(\1\d{3})+")  # with one mark, it may be a decimal
@@ -42,44 +48,105 @@ def read_table(path: Path) -> list[Case]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Use fewer rows.")
     lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    load = cache(lambda name: Airfoil.load(locate(name, path.parent)))
-    cases: list[Case] = []
-    start, separator = _find_header(lines, path)
-    number = start + 1
+    source = _Lines(lines)
+    rows = (
+        polar_rows(source, path) if is_polar(lines) else _rows(source, *_find_header(lines, path))
+    )
+
+    @cache  # a case holds only the points, so thousands of airfoils take little memory
+    def case_of(name: str) -> Case:
+        airfoil = Airfoil.load(name_in(name, path.parent))
+        return unsolved(airfoil, _ANY_FLOW, path.stem, 0, "train", "rans", f"table-{path.stem}")
+
     try:
-        columns = _columns(_cells(lines[start], separator))
-        for number, line in enumerate(lines[start + 1 :], start=start + 2):  # noqa: B007
-            cells = _cells(line, separator)
-            is_data = any(cell.lower().strip("[]()") not in _PLAIN_UNITS for cell in cells)
-            if is_data and not line.lstrip().startswith("#"):
-                cases.append(_case(_row(columns, cells), load, path.stem, len(cases)))
+        cases = [_case(row, case_of, index) for index, row in enumerate(rows)]
     except InputError as error:
-        raise InputError(f"{path}, line {number}: {error}") from None
+        raise InputError(f"{path}, line {source.number}: {error}") from None
     if not cases:
         raise InputError(f"{path} has no rows below its header.")
     return cases
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    line = line.expandtabs().strip() if separator == " " else line
+class _Lines(Iterator[str]):
+    """A file's lines in turn. ``number`` is that of the last one given, from 1."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._lines, self.number = lines, 0
+
+    def __next__(self) -> str:
+        if self.number >= len(self._lines):
+            raise StopIteration
+        self.number += 1
+        return self._lines[self.number - 1]
+
+
+def _rows(lines: _Lines, start: int, separator: str) -> Iterator[dict[str, str]]:
+    """The cells of each row by their column, from the header after ``start`` lines."""
+    lines.number = start
+    header = _header(_cells(next(lines), lines, separator), separator)
+    every_column, columns = _columns(header), None
+    for line in lines:
+        if is_comment(line):
+            continue
+        first, cells = lines.number, _cells(line, lines, separator)
+        if any(_holds_a_row(cell, separator) for cell in cells if "\n" in cell):
+            lines.number = first
+            raise InputError("A quote opens here, and takes in the rows below. Close or remove it.")
+        cells = [cell.strip() for cell in cells]
+        if all(cell.lower().strip("[]()") in _PLAIN_UNITS for cell in cells):
+            continue
+        if columns is None:
+            # A first `#` is the mark of a comment, or else the name of a column of row numbers.
+            is_mark = header[0] in ("#", "%") and len(cells) < len(header)
+            columns = every_column[is_mark:]
+        yield _row(columns, cells)
+
+
+def _cells(line: str, following: Iterator[str], separator: str) -> list[str]:
+    """Of the row that starts with ``line``. A quoted cell may go on in the ``following`` lines."""
+    lines: Iterator[str] = chain([line], following)
+    if separator == " ":
+        lines = (re.sub(r"\s", " ", line).strip() for line in lines)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        return next(reader, [])
     except csv.Error as error:
-        raise InputError(f"This is not a row of a table ({error}).") from None
-    return [cell.strip() for cell in cells]
+        raise InputError(f"This is not a row of a table ({error}). Check its quotes.") from None
+
+
+def _holds_a_row(cell: str, separator: str) -> bool:
+    """Whether a later line of a quoted cell has as many numbers as a row."""
+    return any(
+        sum(bool(re.match(r"\s*[-+.]*\d", part)) for part in line.split(separator)) >= _NUMBERS
+        for line in cell.split("\n")[1:]
+    )
+
+
+def _header(cells: list[str], separator: str) -> list[str]:
+    """Where spaces separate the columns, a unit in brackets belongs to the name before it."""
+    header: list[str] = []
+    for cell in map(str.strip, cells):
+        if separator == " " and header and cell.startswith(("[", "(")):
+            header[-1] += f" {cell}"
+        else:
+            header.append(cell)
+    return header
 
 
 def _heading(cell: str) -> tuple[str | None, str]:
     """The column that a cell of the header names, and its unit: ``AoA [deg]`` is alpha."""
     name, unit, *_ = [*re.split(r"[][()]", cell.lower()), ""]
-    return _COLUMNS.get(re.sub(r"[\s_#-]", "", name)), unit.strip()
+    return _COLUMNS.get(re.sub(r"[\s_#%-]", "", name)), unit.strip()
 
 
 def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
     """The line, and the separator, that give the most of the required columns."""
+    top = [line[:MAX_HEADER] for line in lines[:MAX_TITLE_LINES]]
     found = {
-        (number, separator): {_heading(cell)[0] for cell in _cells(line[:10_000], separator)}
-        for number, line in enumerate(lines[:MAX_TITLE_LINES])
+        (number, separator): {
+            _heading(cell)[0] for cell in _cells(line, iter(top[number + 1 :]), separator)
+        }
+        for number, line in enumerate(top)
         for separator in ",;\t| "
     }
     best = max(found, key=lambda place: len(found[place].intersection(_REQUIRED)))
@@ -115,7 +182,7 @@ def _row(columns: list[str | None], cells: list[str]) -> dict[str, str]:
     return {column: cell for column, cell in zip(columns, cells, strict=False) if column}
 
 
-def _case(row: dict[str, str], load: Callable[[str], Airfoil], table: str, index: int) -> Case:
+def _case(row: dict[str, str], case_of: Callable[[str], Case], index: int) -> Case:
     split = row.get("split", "").lower() or "train"
     if split not in get_args(Split):
         raise InputError(f"The split is {row['split']!r}. Give train, validation or test.")
@@ -124,10 +191,10 @@ def _case(row: dict[str, str], load: Callable[[str], Airfoil], table: str, index
         raise InputError(f"`converged` is {row['converged']!r}. Give true or false.")
     if not row.get("airfoil"):
         raise InputError("This row names no airfoil. Name one, or remove the row.")
-    airfoil = load(row["airfoil"])
+    case = case_of(row["airfoil"])
     flow = Flow(*(_number(row, name) for name in ("mach", "alpha", "reynolds")))
-    case = unsolved(airfoil, flow, table, index, cast(Split, split), "rans", f"table-{table}")
-    return replace(case, **_coefficients(row)) if converged else replace(case, failure="stalled")
+    results = _coefficients(row) if converged else {"failure": "stalled"}
+    return replace(case, index=index, split=cast(Split, split), **vars(flow), **results)
 
 
 def _coefficients(row: dict[str, str]) -> dict[str, Any]:
