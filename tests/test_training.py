@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import torch
 
 from omsurrogate import Airfoil, load_model
 from omsurrogate.data.store import CaseWriter, read_cases
+from omsurrogate.data.table import read_table
 from omsurrogate.errors import InputError, OutsideDomainError
+from omsurrogate.surrogate import examples as examples_module
 from omsurrogate.surrogate.calibration import HeldOut, calibrate
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.files import save_model
@@ -135,3 +138,35 @@ def test_a_transfer_that_harms_is_seen(cli, cruise):
     Path("overfit.toml").write_text("steps = 150\nweight_decay = 0\nlearning_rate = 0.02")
     line = "transfer results.csv --recipe overfit.toml --out mine.safetensors --json"
     assert "Cl" in json.loads(cli(line))["worse"]
+
+
+def long_table(rows):
+    alphas = np.linspace(0, 3, rows)
+    lines = [
+        f"naca24{10 + n % 7},0.5,{alpha},6e6,{0.25 + 0.13 * alpha},0.009,-0.05"
+        for n, alpha in enumerate(alphas)
+    ]
+    Path("long.csv").write_text("\n".join(["airfoil,mach,alpha,reynolds,cl,cd,cm", *lines]))
+    return Examples.for_training(read_table(Path("long.csv")), "rans")
+
+
+def test_a_long_table_takes_little_more_memory_than_its_rows(monkeypatch):
+    monkeypatch.setattr(examples_module, "ROWS_AT_ONCE", 100)
+    model, rows = load_model(), 4000
+    tracemalloc.start()
+    try:
+        transfer(model, *long_table(rows), AdapterRecipe(steps=2))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 10_000 * rows  # a row's inputs and outputs take 3,100 bytes
+
+
+def test_the_size_of_a_block_changes_no_result(monkeypatch):
+    model, data, recipe = load_model(), long_table(100), AdapterRecipe(steps=5)
+    whole = transfer(model, *data, recipe)
+    monkeypatch.setattr(examples_module, "ROWS_AT_ONCE", 7)
+    in_blocks = transfer(model, *data, recipe)
+    for name in ("before_transfer", "held_out"):
+        assert in_blocks.errors[name] == pytest.approx(whole.errors[name], rel=1e-4)
+    assert evaluate(in_blocks, data[0]) == pytest.approx(evaluate(whole, data[0]), rel=1e-3)

@@ -31,15 +31,19 @@ class HeldOut:
 
     @classmethod
     def of(cls, network: Network, examples: Examples) -> HeldOut:
-        ordinates, flow = split_inputs(examples.inputs)
-        shape = network.see(ordinates)
-        members = network.members(network.features(shape, flow, examples.coarseness()))
-        return cls(network.outputs(members, shape), variance_of(members), network.drag_offset)
+        def predict(block: Examples) -> tuple[Array, Array]:
+            ordinates, flow = split_inputs(block.inputs)
+            shape = network.see(ordinates)
+            members = network.members(network.features(shape, flow, block.coarseness()))
+            return network.outputs(members, shape), variance_of(members)
+
+        outputs, variances = examples.in_blocks(predict)
+        return cls(outputs, variances, network.drag_offset)
 
 
 def calibrate(held_out: HeldOut, truth: Array) -> Array:
     """The weights ``doubt``: of each output's variance, and last the floor, for each force."""
-    errors = (held_out.outputs - truth)[:, :FORCES]
+    errors = held_out.outputs[:, :FORCES] - truth[:, :FORCES]
     errors[:, 1] /= held_out.outputs[:, 1] + held_out.drag_offset * COUNT
     variances = np.column_stack([held_out.variances, np.ones(len(truth))])
     weights = np.zeros((OUTPUTS + 1, FORCES))

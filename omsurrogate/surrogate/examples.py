@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import CP_X, Physics
+from omsurrogate.cfd.flow import Physics
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.errors import InputError
+from omsurrogate.geometry import encoding
 from omsurrogate.geometry.section import Section
 from omsurrogate.surrogate.inputs import input_row, split_inputs
+from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
 
 _LEVEL = re.compile(rf"-({'|'.join(REFINEMENT)})-(?=v\d+$)")
-_NO_CP = np.full(len(CP_X), np.nan)
+ROWS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +55,13 @@ class Examples:
                 f"The {physics} cases mix recipes ({', '.join(recipes)}), whose drags differ. "
                 "Keep each in a data folder of its own."
             )
-        rows = [
-            input_row(Section(np.column_stack([c.x, c.y])), c.mach, c.alpha, c.reynolds)
-            for c in chosen
-        ]
-        outputs = [np.append([c.cl, c.cd, c.cm], _NO_CP if c.cp is None else c.cp) for c in chosen]
+        outputs = np.full((len(chosen), OUTPUTS), np.nan)
+        for row, case in zip(outputs, chosen, strict=True):
+            row[:FORCES] = case.cl, case.cd, case.cm
+            if case.cp is not None:
+                row[FORCES:] = case.cp
         names = np.array([case.recipe for case in chosen], dtype=str)
-        return cls(np.array(rows), np.array(outputs), names, physics, recipes[0] if recipes else "")
+        return cls(_inputs(chosen), outputs, names, physics, recipes[0] if recipes else "")
 
     @classmethod
     def for_training(cls, cases: Sequence[Case], physics: Physics) -> tuple[Examples, Examples]:
@@ -84,21 +86,56 @@ class Examples:
         return self
 
     def finest(self) -> Examples:
-        return self[self.recipes == self.recipe]
+        """The rows of `recipe` itself."""
+        rows = self.recipes == self.recipe
+        return self if rows.all() else self[rows]
+
+    def in_blocks(self, function: Callable[[Examples], Sequence[Array]]) -> list[Array]:
+        """What ``function`` gives, as arrays with a row for each example, from a block at a time.
+
+        The values inside a network take some 20 kB a row, too much to hold for a large table.
+        """
+        results: list[Array] = []
+        for start in range(0, len(self), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            parts = function(self[rows])
+            results = results or [np.empty((len(self), *p.shape[1:]), p.dtype) for p in parts]
+            for result, part in zip(results, parts, strict=True):
+                result[rows] = part
+        return results
 
     def counts(self) -> Counter[str]:
         return Counter(self.recipes.tolist())
 
     def coarseness(self) -> Array:
         """For each row, the square of its mesh's cell size less that of the finest."""
-        sizes = np.array([_cell_size(name) for name in self.recipes])
+        names, rows = np.unique(self.recipes, return_inverse=True)
+        sizes = np.array([_cell_size(name) for name in names])[rows]
         return sizes**2 - _cell_size(self.recipe) ** 2
 
     def folds(self, count: int) -> NDArray[np.int64]:
         """A fold for each row. Rows of one shape share a fold, if there are ``count`` shapes."""
-        ordinates = split_inputs(self.inputs)[0].round(6) + 0.0
-        shapes = np.unique(ordinates, axis=0, return_inverse=True)[1].ravel()
+        seen: dict[bytes, int] = {}
+        rounded = (ordinates.round(6) + 0.0 for ordinates in split_inputs(self.inputs)[0])
+        rows = [seen.setdefault(ordinates.tobytes(), len(seen)) for ordinates in rounded]
+        distinct = np.array([np.frombuffer(ordinates) for ordinates in seen])
+        shapes = np.lexsort(distinct.T[::-1]).argsort()[rows]
         return (shapes if shapes.max() + 1 >= count else np.arange(len(self))) % count
+
+
+def _inputs(cases: Sequence[Case]) -> Array:
+    """An `input_row` for each case. Those that share their points share one spline."""
+    by_shape: dict[tuple[int, int], list[int]] = {}
+    for number, case in enumerate(cases):
+        by_shape.setdefault((id(case.x), id(case.y)), []).append(number)
+    inputs = np.empty((len(cases), encoding.SIZE + 3))
+    for numbers in by_shape.values():
+        first = cases[numbers[0]]
+        section = Section(np.column_stack([first.x, first.y]))
+        for number in numbers:
+            case = cases[number]
+            inputs[number] = input_row(section, case.mach, case.alpha, case.reynolds)
+    return inputs
 
 
 def _cell_size(recipe: str) -> float:

@@ -38,35 +38,43 @@ def check_drag(examples: Examples, offset: float) -> None:
 
 
 def fit(
-    network: Network, names: list[str], examples: Examples, recipe: Fit, on_step: Callable[[], None]
+    network: Network,
+    names: list[str],
+    examples: Examples,
+    recipe: Fit,
+    on_step: Callable[[], None],
+    rows: slice | np.ndarray = slice(None),
 ) -> None:
-    """Train the layers of these ``names`` in place. Each member draws batches of its own."""
+    """Train the layers of these ``names`` in place, on all of the examples or on some ``rows``.
+
+    Each member draws batches of its own.
+    """
     in_numpy = network.in_numpy()
-    ordinates, flow = split_inputs(examples.inputs)
-    shape = in_numpy.see(ordinates)
-    rows = in_numpy.features(shape, flow, examples.coarseness())
-    known = in_numpy.targets(examples.outputs, shape)
-    weighting = np.isfinite(known[:, : FORCES + 1]) * [
-        recipe.cl_weight,
-        recipe.cd_weight,
-        recipe.cm_weight,
-        recipe.cp_weight,
-    ]
-    features, targets, weights, gains = (
-        torch.tensor(np.nan_to_num(part)).float()
-        for part in (rows, known, weighting, _gains(network, examples))
-    )
+    shares = [recipe.cl_weight, recipe.cd_weight, recipe.cm_weight, recipe.cp_weight]
+
+    def prepare(block: Examples) -> list[Array]:
+        ordinates, flow = split_inputs(block.inputs)
+        shape = in_numpy.see(ordinates)
+        known = in_numpy.targets(block.outputs, shape)
+        weighting = np.isfinite(known[:, : FORCES + 1]) * shares
+        given = in_numpy.features(shape, flow, block.coarseness())
+        return [np.nan_to_num(part).astype(np.float32) for part in (given, known, weighting)]
+
+    features, targets, weights = map(torch.from_numpy, examples.in_blocks(prepare))
+    gains = torch.tensor(np.nan_to_num(_gains(network, examples.outputs[rows, 1]))).float()
+    used = torch.from_numpy(np.arange(len(examples))[rows])
 
     free = [network.weights[name].requires_grad_() for name in names]
     optimizer = Soap(free, recipe.weight_decay)
     for step in range(recipe.steps):
-        batch = torch.randint(len(examples), (network.recipe.members, recipe.batch))
+        draws = torch.randint(len(used), (network.recipe.members, recipe.batch))
+        batch = used[draws]
         outputs = Network(network.recipe, network.adapters, network.weights).members(
             features[batch]
         )
         apart = outputs - targets[batch]
         cp = (apart[..., FORCES:].square().mean(-1, keepdim=True) + 1e-12).sqrt()
-        sizes = torch.cat([apart[..., :FORCES], cp], dim=-1) * gains[batch]
+        sizes = torch.cat([apart[..., :FORCES], cp], dim=-1) * gains[draws]
         errors = torch.nn.functional.smooth_l1_loss(
             sizes, torch.zeros_like(sizes), reduction="none", beta=recipe.huber
         )
@@ -80,10 +88,10 @@ def fit(
         layer.requires_grad_(False)
 
 
-def _gains(network: Network, examples: Examples) -> Array:
+def _gains(network: Network, cd: Array) -> Array:
     """What magnifies each case's errors in the forces and Cp: the offset hides small drags."""
-    drag, offset = np.abs(examples.outputs[:, 1]) / COUNT, network.drag_offset
+    drag, offset = np.abs(cd) / COUNT, network.drag_offset
     floor = min(network.recipe.drag_floor or float(np.quantile(drag, 0.75)), offset)
-    gains = np.ones((len(examples), FORCES + 1))
+    gains = np.ones((len(cd), FORCES + 1))
     gains[:, 1] = (drag + offset) / (drag + floor)
     return gains

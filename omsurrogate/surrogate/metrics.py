@@ -17,8 +17,10 @@ COUNT_BANDS = (1, 2)
 
 def evaluate(model: Model, examples: Examples) -> dict[str, float]:
     """`errors` and `scores` over all the examples, in the domain or not, and the coverage."""
-    outputs, doubts, values = model.assess(*split_inputs(examples.inputs))
-    covered = np.abs(outputs - examples.outputs)[:, :FORCES] <= doubts
+    outputs, doubts, values = examples.in_blocks(
+        lambda block: model.assess(*split_inputs(block.inputs))
+    )
+    covered = np.abs(outputs[:, :FORCES] - examples.outputs[:, :FORCES]) <= doubts
     shares = dict(zip(COEFFICIENTS, 100 * covered.mean(axis=0), strict=True))
     return (
         errors(outputs, examples.outputs)
@@ -30,7 +32,7 @@ def evaluate(model: Model, examples: Examples) -> dict[str, float]:
 
 def errors(outputs: Array, truth: Array) -> dict[str, float]:
     """Absolute errors at equal alpha. That of Cp is left out if the cases have none."""
-    cl, cd, cm = np.abs(outputs - truth)[:, :FORCES].T
+    cl, cd, cm = np.abs(outputs[:, :FORCES] - truth[:, :FORCES]).T
     cp = np.median(cp_rmse(outputs, truth))
     return {
         "cases": len(truth),
@@ -58,5 +60,6 @@ def scores(outputs: Array, truth: Array) -> dict[str, float]:
 
 
 def cp_rmse(outputs: Array, truth: Array) -> Array:
-    """For each case."""
-    return np.asarray(np.sqrt(((outputs - truth)[:, FORCES:] ** 2).mean(axis=1)))
+    """The root mean square error of each case's Cp, over its stations. NaN if it has no Cp."""
+    apart = outputs[:, FORCES:] - truth[:, FORCES:]
+    return np.asarray(np.sqrt(np.square(apart, out=apart).mean(axis=1)))

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate.calibration import HeldOut, calibrate
 from omsurrogate.surrogate.domain import Domain, quantities
@@ -71,49 +72,54 @@ def transfer(
     by_folds = len(validation.finest()) < MIN_VALIDATION
     on_step = partial(on_progress, 1 / (recipe.steps * (1 + FOLDS * by_folds)))
 
-    def adapted_to(cases: Examples) -> Network:
+    def adapted_to(rows: slice | np.ndarray) -> Network:
         with seeded(recipe.seed):
             frozen = model.network.converted(torch.Tensor.float)
             network = frozen.with_adapter(recipe)
             layers = [name for name in network.weights if name not in frozen.weights]
-            fit(network, layers, cases, recipe, on_step)
+            fit(network, layers, examples, recipe, on_step, rows)
         return network
 
-    network = adapted_to(examples)
+    network = adapted_to(slice(None))
     if by_folds:
-        held_out, validation = _cross_validate(adapted_to, examples)
+        held_out, validation = _cross_validate(adapted_to, examples), examples.finest()
     else:
         held_out = HeldOut.of(network.in_numpy(), validation)
     adapted = _finish(network, examples, held_out, validation, model)
+    del held_out  # as large as the predictions that follow
     judged = validation.finest()
-    adapted.errors["before_transfer"] = errors(model.in_numpy(judged.inputs), judged.outputs)
+    (before,) = judged.in_blocks(lambda block: [model.in_numpy(block.inputs)])
+    adapted.errors["before_transfer"] = errors(before, judged.outputs)
     return adapted
 
 
-def _cross_validate(
-    adapted_to: Callable[[Examples], Network], examples: Examples
-) -> tuple[HeldOut, Examples]:
-    folds, finest = examples.folds(FOLDS), examples.recipes == examples.recipe
-    rows = [np.flatnonzero(finest & (folds == fold)) for fold in range(FOLDS)]
-    parts = [
-        HeldOut.of(adapted_to(examples[folds != k]).in_numpy(), examples[rows[k]])
-        for k in range(FOLDS)
-    ]
-    outputs, variances = (
-        np.vstack([getattr(part, name) for part in parts]) for name in ("outputs", "variances")
-    )
-    return HeldOut(outputs, variances, parts[0].drag_offset), examples[np.concatenate(rows)]
+def _cross_validate(adapted_to: Callable[[np.ndarray], Network], examples: Examples) -> HeldOut:
+    """Predict each of the finest examples with a network that was fitted without its fold."""
+    folds, finest = examples.folds(FOLDS), examples.finest()
+    outputs, variances = np.empty((2, *finest.outputs.shape))
+    for fold in range(FOLDS):
+        network = adapted_to(folds != fold).in_numpy()
+        rows = folds[examples.recipes == examples.recipe] == fold
+        if rows.any():
+            part = HeldOut.of(network, finest[rows])
+            outputs[rows], variances[rows] = part.outputs, part.variances
+    return HeldOut(outputs, variances, network.drag_offset)
 
 
 def _finish(
     network: Network, examples: Examples, held_out: HeldOut, truth: Examples, parent: Model | None
 ) -> Model:
     network.weights["doubt"] = torch.tensor(calibrate(held_out, truth.outputs)).float()
-    ordinates, flow = split_inputs(examples.inputs)
-    shape = network.in_numpy().see(ordinates)
-    values = quantities(ordinates, shape, flow, examples.outputs[:, 0])
+    in_numpy = network.in_numpy()
+
+    def limited(block: Examples) -> list[Array]:
+        ordinates, flow = split_inputs(block.inputs)
+        return [quantities(ordinates, in_numpy.see(ordinates), flow, block.outputs[:, 0])]
+
+    (values,) = examples.in_blocks(limited)
     domain = Domain.around(values, examples.physics == "rans", parent.domain if parent else None)
     counts = Counter(parent.trained_on if parent else {}) + examples.counts()
     finest = truth.recipes == truth.recipe
-    measured = {"held_out": errors(held_out.outputs[finest], truth.outputs[finest])}
+    predicted = held_out.outputs if finest.all() else held_out.outputs[finest]
+    measured = {"held_out": errors(predicted, truth.finest().outputs)}
     return Model(network, domain, dict(counts), measured)
