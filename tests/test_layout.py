@@ -1,19 +1,58 @@
-import re
+import ast
+from importlib.util import resolve_name
 from pathlib import Path
+
+import pytest
 
 import omsurrogate
 
 ORDER = ["geometry", "cfd", "data", "surrogate", "components", "optimization", "report", "cli"]
 UNKNOWN_TO = {"openmdao": ORDER[:4], "typer": ORDER[:-1], "rich": ORDER[:-1]}
+HOMES = omsurrogate._HOMES | {"mphys": "components"}
+
+
+def packages_used(source, package):
+    """Ours and others' that a module in ``package`` imports, however it spells the import."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names += [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "omsurrogate":
+            names.append(f"omsurrogate.{node.attr}")
+    used = set()
+    for first, *rest in (name.split(".") for name in names):
+        if first != "omsurrogate":
+            used.add(first)
+        elif rest:
+            homes = HOMES.values() if rest[0] == "*" else [HOMES.get(rest[0], rest[0])]
+            used.update(home.split(".")[0] for home in homes)
+    return used
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from omsurrogate.optimization.driver import VerifiedDriver",
+        "from omsurrogate import Airfoil, VerifiedDriver as Driver",
+        "from omsurrogate import optimization",
+        "from omsurrogate import *",
+        "import os, omsurrogate.optimization.driver",
+        "import omsurrogate\nomsurrogate.VerifiedDriver()",
+        "def late():\n    from ..optimization import driver",
+        "from .. import slsqp",
+    ],
+)
+def test_every_spelling_of_an_import_is_seen(source):
+    assert "optimization" in packages_used(source, "omsurrogate.geometry")
 
 
 def test_imports_run_one_way():
+    root = Path(omsurrogate.__path__[0])
     for number, package in enumerate(ORDER):
-        for path in Path(omsurrogate.__path__[0], package).rglob("*.py"):
-            imported = re.findall(
-                r"^\s*(?:from|import) (?:omsurrogate\.)?(\w+)", path.read_text(), re.M
-            )
-            barred = ORDER[number + 1 :] + [
-                name for name in UNKNOWN_TO if package in UNKNOWN_TO[name]
-            ]
-            assert not set(imported) & set(barred), path
+        barred = ORDER[number + 1 :] + [name for name in UNKNOWN_TO if package in UNKNOWN_TO[name]]
+        for path in (root / package).rglob("*.py"):
+            parent = ".".join(path.parent.relative_to(root.parent).parts)
+            assert not packages_used(path.read_text(), parent) & set(barred), path
