@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -80,6 +81,23 @@ def test_two_ranks_give_what_one_does(real, rae):
     assert shared == pytest.approx(alone, abs=1e-3 * np.abs(alone).max())
 
 
+@pytest.mark.parametrize("own", ["", "mpirun -n 2 --oversubscribe --allow-run-as-root"])
+def test_it_solves_inside_an_mpi_job(real, own):
+    if shutil.which("mpirun") is None:
+        pytest.skip("there is no mpirun")
+    code = (
+        "from omsurrogate import *; solver = ADflow('euler', 'coarse');"
+        "print(solver.solve(Airfoil.load('naca0012'), Flow(0.5, 2, 6e6)).cl)"
+    )
+    ranks = ["mpirun", "-n", "2", "--oversubscribe", "--bind-to", "none", "--allow-run-as-root"]
+    environment = os.environ | {"ADFLOW_PYTHON": f"{own} {PYTHON}"}
+    done = subprocess.run(
+        [*ranks, sys.executable, "-c", code], capture_output=True, env=environment
+    )
+    assert done.returncode == 0, done.stderr
+    assert list(map(float, done.stdout.split())) == pytest.approx([0.285, 0.285], abs=0.01)
+
+
 def test_an_unconverged_flow_or_adjoint_is_a_failure(real, rae, monkeypatch):
     solution, options = EULER.solve(rae, FLOW), recipe.options("euler")
     monkeypatch.setattr(recipe, "options", lambda _: options | {"nCycles": 9, "adjointMaxIter": 2})
@@ -91,10 +109,13 @@ def test_an_unconverged_flow_or_adjoint_is_a_failure(real, rae, monkeypatch):
 
 
 @pytest.mark.parametrize("launcher", ["", "mpirun -n 2 --oversubscribe --allow-run-as-root"])
-def test_it_does_not_outlive_a_killed_run(real, tmp_path, launcher):
+def test_a_killed_run_leaves_neither_adflow_nor_its_folder(real, tmp_path, launcher):
     def workers():
-        here = [path for path in Path("/proc").glob("[0-9]*/cwd") if path.exists()]
-        return [path for path in here if os.path.realpath(path).startswith(f"{tmp_path}/omsur")]
+        folders = []
+        for link in Path("/proc").glob("[0-9]*/cwd"):
+            with suppress(OSError):  # the link names a folder even after that is removed
+                folders.append(str(link.readlink()))
+        return [folder for folder in folders if folder.startswith(f"{tmp_path}/omsur")]
 
     code = "from omsurrogate import *; ADflow().solve(Airfoil.load('rae2822'), Flow(0.73, 2, 6e6))"
     own = {"TMPDIR": str(tmp_path), "ADFLOW_PYTHON": f"{launcher} {PYTHON}"}
@@ -105,10 +126,10 @@ def test_it_does_not_outlive_a_killed_run(real, tmp_path, launcher):
     run.kill()
     run.wait()
     for _ in range(200):  # a third of the time that the solve would take
-        if not workers():
+        if not workers() and not list(tmp_path.glob("omsurrogate-*")):
             return
         time.sleep(0.1)
-    pytest.fail("ADflow is still running")
+    pytest.fail("ADflow is still running, or its folder is left")
 
 
 def test_the_command(real, command):

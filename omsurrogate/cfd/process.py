@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import os
+import re
+import shutil
 import signal
 import subprocess
+import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
 _running: dict[int, int] = {}  # the process that each thread is waiting for
+_RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID")
+_LAUNCHER_VARIABLE = re.compile(
+    r"(?!OMPI_ALLOW_RUN_AS_ROOT)(OMPI|OPAL_USER|ORTE|PMIX?|PRTE|HYDI|HYDRA|MPI_LOCAL[A-Z]+$)(_|$)"
+)
+# A solver that has lost its parent may write for a moment longer.
+_REMOVE_AT_END = 'read -r line; for pause in 0 1 2 4 8; do sleep $pause; rm -rf "$1" && break; done'
 
 
 @dataclass(frozen=True)
@@ -31,9 +40,40 @@ class Finished:
         return -self.exit_code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-def solver_environment(settings: Mapping[str, str]) -> dict[str, str]:
-    """This process's environment, for a program that keeps to one thread."""
-    return {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **settings}
+def solver_environment(folder: Path, settings: Mapping[str, str]) -> dict[str, str]:
+    """This process's environment, for a program that keeps to one thread and to its ``folder``.
+
+    Under ``mpirun`` the launcher's variables are left out. With them the program would join the
+    user's job as a second copy of this rank, and MPI would abort the job.
+    """
+    inherited = dict(os.environ)
+    if any(name in inherited for name in _RANK_VARIABLES):
+        inherited = {k: v for k, v in inherited.items() if not _LAUNCHER_VARIABLE.match(k)}
+    own = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(folder)}
+    return {**inherited, **own, **settings}
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder that is removed afterwards, even if this process is killed.
+
+    A small shell process removes it when its input closes, which this process's end also does.
+    """
+    folder = tempfile.mkdtemp(prefix="omsurrogate-")
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _REMOVE_AT_END, "omsurrogate-cleanup", folder],
+        cwd="/",
+        env={"PATH": os.pathsep.join([os.defpath, *os.get_exec_path()])},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # out of reach of a signal to this process's group
+    ) as remover:
+        try:
+            yield Path(folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            remover.kill()
 
 
 def run_program(

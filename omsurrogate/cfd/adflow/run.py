@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
@@ -16,7 +14,7 @@ from omsurrogate.arrays import Array
 from omsurrogate.cfd.adflow import recipe, worker
 from omsurrogate.cfd.adflow.cgns import write_cgns
 from omsurrogate.cfd.flow import UNSTEADY, Flow, Physics
-from omsurrogate.cfd.process import run_program, solver_environment
+from omsurrogate.cfd.process import run_program, scratch_folder, solver_environment
 from omsurrogate.errors import SolveError, SolverMissingError
 
 PYTHON_VARIABLE = "ADFLOW_PYTHON"
@@ -38,13 +36,11 @@ def run_worker(
 ) -> dict[str, Any]:
     """The worker's converged result, with ``cpu_seconds``. ``weights`` ask for an adjoint."""
     settings = {"options": recipe.options(physics), "flow": vars(flow), "weights": weights}
-    with tempfile.TemporaryDirectory(prefix="omsurrogate-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         (folder / "case.json").write_text(json.dumps(settings, default=float))
         np.savez(folder / "case.npz", **arrays)  # type: ignore[arg-type]
         write_cgns(folder / "mesh.cgns", arrays["points"], physics)
-        # ADflow copies its library to a temporary folder, which a kill would leave behind.
-        environment = solver_environment(_ENVIRONMENT | {"TMPDIR": name})
+        environment = solver_environment(folder, _ENVIRONMENT)
         try:
             end = run_program([*python, worker.__file__], folder, environment, timeout)
         except OSError as error:

@@ -12,33 +12,25 @@ import numpy as np
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import UNSTEADY
-from omsurrogate.cfd.process import Finished, run_program, solver_environment
+from omsurrogate.cfd.process import Finished, run_program
 from omsurrogate.cfd.su2 import formats
-from omsurrogate.cfd.su2.install import find_program
+from omsurrogate.cfd.su2.install import Installation, su2_environment
 from omsurrogate.cfd.su2.recipe import Settings
 from omsurrogate.errors import SolveError
 
 History = dict[str, Array]
 _Output = TypeVar("_Output")
 
-_ENVIRONMENT = {
-    # Without these, Open MPI spends a third of an Euler solve preparing for network hardware.
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self",
-    "OMPI_MCA_osc": "^ucx",
-    "UCX_MEM_EVENTS": "no",
-    # Huge pages make an iteration up to a tenth quicker.
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
-}
 WORTH_RETRYING = ("diverged", "stalled")
 
 
 class Run:
     """The attempts at one solve, in one folder, under one time limit."""
 
-    def __init__(self, folder: Path, timeout: float) -> None:
+    def __init__(self, folder: Path, installation: Installation, timeout: float) -> None:
         self.folder = folder
-        self.log = ""
+        self.log = f"{installation}\n"
+        self._installation = installation
         self.cpu_seconds = 0.0
         self.iterations = 0
         self._timeout = timeout
@@ -49,15 +41,16 @@ class Run:
     ) -> History:
         """Run SU2 once. Raises `SolveError` unless its history passes ``converged``."""
         formats.write_config(self.folder, settings)
+        path = self._installation.program(program)
         finished = run_program(
-            [str(find_program(program)), formats.CONFIG],
+            [str(path), formats.CONFIG],
             self.folder,
-            solver_environment(_ENVIRONMENT),
+            su2_environment(self.folder),
             max(self._deadline - time.monotonic(), 0),
         )
         self.log += finished.log
         self.cpu_seconds += finished.cpu_seconds
-        self._check_exit(program, finished)
+        self._check_exit(path, finished)
         history = self.read(formats.read_history)
         self.iterations += len(history["Inner_Iter"])
         if not all(np.isfinite(column).all() for column in history.values()):
@@ -85,7 +78,7 @@ class Run:
     def failure(self, reason: str, detail: str) -> SolveError:
         return SolveError(reason, detail, self.log, self.cpu_seconds)
 
-    def _check_exit(self, program: str, finished: Finished) -> None:
+    def _check_exit(self, program: Path, finished: Finished) -> None:
         if finished.timed_out:
             raise self.failure("timeout", f"SU2 passed its time limit of {self._timeout:g} s.")
         # SU2 catches SIGTERM, writes what it has and exits as if all were well.
@@ -98,6 +91,6 @@ class Run:
             words = " ".join((said[1] if said else finished.log[-200:]).split())
             raise self.failure(
                 "crashed",
-                f"{find_program(program)} exited with code {finished.exit_code}: {words} "
+                f"{program} exited with code {finished.exit_code}: {words} "
                 "Check that it is a working SU2 8.",
             )

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -22,9 +20,10 @@ from omsurrogate.cfd.flow import (
 )
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.cfd.meshed import MOMENT_CENTRE, MeshedSolver, on_chord
+from omsurrogate.cfd.process import scratch_folder
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.adjoint import solve_adjoint
-from omsurrogate.cfd.su2.install import FLOW_PROGRAM
+from omsurrogate.cfd.su2.install import FLOW_PROGRAM, find_installation
 from omsurrogate.cfd.su2.run import WORTH_RETRYING, History, Run
 from omsurrogate.errors import SolveError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -47,6 +46,11 @@ class SU2(MeshedSolver):
     @property
     def recipe(self) -> str:
         return f"su2-{self.physics}-{self.mesh}-v{recipe.VERSION}"
+
+    @property
+    def version(self) -> str:
+        """The release of SU2 that solves, such as ``8.5.0``."""
+        return find_installation().version
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
         """Solve the flow. A ``start`` from a different mesh or physics is not used."""
@@ -76,8 +80,9 @@ class SU2(MeshedSolver):
 
     @contextmanager
     def _prepare(self, mesh: Mesh) -> Iterator[Run]:
-        with tempfile.TemporaryDirectory(prefix="omsurrogate-") as folder:
-            run = Run(Path(folder), self.timeout)
+        installation = find_installation()
+        with scratch_folder() as folder:
+            run = Run(folder, installation, self.timeout)
             formats.write_mesh(run.folder, mesh.points)
             yield run
 
