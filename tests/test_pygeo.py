@@ -136,6 +136,36 @@ def test_local_and_global_variables_have_exact_derivatives():
     assert_derivatives_match(prob, ["coords"], {"twist": 1e-4, "up": 1e-5, "aft": 1e-5})
 
 
+def cst_geometry(airfoil):
+    pytest.importorskip("prefoil", reason="DVGeometryCST needs the MDO Lab's preFoil")
+    np.savetxt("section.dat", airfoil.coords)
+    return real_pygeo().DVGeometryCST("section.dat", numCST=6)
+
+
+@pytest.mark.parametrize("name", ["rae2822", "naca0012"])
+def test_cst_variables_give_the_section_and_exact_derivatives(name):
+    airfoil = Airfoil.load(name)
+    geometry = cst_geometry(airfoil)
+    steps = {"upper": 1e-5, "lower": 1e-5, "N1": 1e-6, "chord": 1e-5}
+    for kind in steps:
+        geometry.addDV(kind, dvType=kind)
+    prob = with_pygeo(geometry, airfoil)
+    before = prob["coords"].copy()
+    assert before == pytest.approx(airfoil.coords, abs=1e-3)
+
+    prob["upper"] += 0.02  # the Bernstein terms add up to 1, which leaves the class function
+    prob.run_model()
+    x, on_top = before[:, 0], np.arange(len(before)) < before[:, 0].argmin()
+    rise = 0.02 * np.sqrt(x) * (1 - x) * on_top
+    assert prob["coords"] - before == pytest.approx(np.column_stack([0 * x, rise]), abs=1e-9)
+    assert_derivatives_match(prob, ["coords"], steps)
+
+
+def test_cst_curves_of_another_size_are_an_error(rae):
+    with pytest.raises(InputError, match="file of the same points"):
+        with_pygeo(cst_geometry(rae), Airfoil(2 * rae.coords))
+
+
 def test_the_example():
     real_pygeo()
     example = runpy.run_path(Path(__file__).parents[1] / "examples" / "pygeo_cage.py")

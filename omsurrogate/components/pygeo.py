@@ -7,16 +7,20 @@ from typing import Any
 import numpy as np
 import openmdao.api as om
 
+from omsurrogate.arrays import Array
 from omsurrogate.components.variables import declare_units
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.ffd import outside_cage
 
 INSIDE = 1e-9  # of the chord: how closely pyGeo must have embedded a point
+_METHODS = ("addPointSet", "getValues", "setDesignVars", "update", "totalSensitivity")
 
 
 class PyGeoGeometry(om.ExplicitComponent):
-    """Deforms an airfoil with a ``DVGeometry``, whose x is aft and whose y is up.
+    """Deforms an airfoil with a ``DVGeometry`` or a ``DVGeometryCST``. x is aft and y is up.
+
+    A ``DVGeometryCST`` keeps the airfoil's x stations, and takes y from its own curves.
 
     Inputs
     ------
@@ -28,9 +32,9 @@ class PyGeoGeometry(om.ExplicitComponent):
 
     Options
     -------
-    DVGeo : a ``pygeo.DVGeometry``, with its variables already added
+    DVGeo : a ``pygeo.DVGeometry`` or ``pygeo.DVGeometryCST``, with its variables already added
     airfoil : Airfoil
-    z : the span station of the section; the middle of the cage by default
+    z : the span station of the section; the middle of the cage by default, or else 0
     units : the length unit of ``coords``, none by default
     """
 
@@ -41,26 +45,16 @@ class PyGeoGeometry(om.ExplicitComponent):
         declare_units(self)
 
     def setup(self) -> None:
-        geometry, coords, z = (
-            self.options["DVGeo"],
-            self.options["airfoil"].coords,
-            self.options["z"],
-        )
-        if not hasattr(geometry, "origFFDCoef"):
+        geometry, coords = self.options["DVGeo"], self.options["airfoil"].coords
+        if not all(hasattr(geometry, method) for method in _METHODS):
             raise InputError(
-                "PyGeoGeometry needs DVGeo, a DVGeometry of the MDO Lab's pyGeo. Build that from "
-                "https://github.com/mdolab/pygeo; the pygeo on PyPI is another package."
+                "PyGeoGeometry needs DVGeo, a DVGeometry or DVGeometryCST of the MDO Lab's pyGeo "
+                f"(https://github.com/mdolab/pygeo), and was given {type(geometry).__name__}. "
+                "The pygeo on PyPI is another package."
             )
-        cage = geometry.origFFDCoef
-        z = (cage[:, 2].min() + cage[:, 2].max()) / 2 if z is None else z
-        points = np.column_stack([coords, np.full(len(coords), z)])
         self._name = f"omsurrogate {self.pathname}"
-        geometry.addPointSet(points, self._name)
-        # pyGeo only prints a warning, and moves such a point onto the cage.
-        misses = geometry.FFD.embeddedVolumes[self._name].dPtdCoef @ cage - points
-        distances = np.linalg.norm(misses, axis=1)
-        if distances.max() > INSIDE * np.ptp(coords[:, 0]):
-            raise outside_cage(points[distances.argmax()])
+        embed = _embed_in_cage if hasattr(geometry, "origFFDCoef") else _embed_on_curves
+        embed(geometry, coords, self.options["z"], self._name)
         for name, value in geometry.getValues().items():
             self.add_input(name, np.array(value, dtype=float))
         self.add_output("coords", coords.copy(), units=self.options["units"], desc="Surface points")
@@ -77,5 +71,29 @@ class PyGeoGeometry(om.ExplicitComponent):
 
     def _update(self, inputs: Any) -> np.ndarray:
         geometry = self.options["DVGeo"]
-        geometry.setDesignVars(dict(inputs.items()))
+        geometry.setDesignVars({name: value.copy() for name, value in inputs.items()})
         return np.asarray(geometry.update(self._name).real)
+
+
+def _embed_in_cage(geometry: Any, coords: Array, z: float | None, name: str) -> None:
+    cage = geometry.origFFDCoef
+    points = np.insert(
+        coords, 2, (cage[:, 2].min() + cage[:, 2].max()) / 2 if z is None else z, axis=1
+    )
+    geometry.addPointSet(points, name)
+    # pyGeo only prints a warning, and moves such a point onto the cage.
+    misses = geometry.FFD.embeddedVolumes[name].dPtdCoef @ cage - points
+    distances = np.linalg.norm(misses, axis=1)
+    if distances.max() > INSIDE * np.ptp(coords[:, 0]):
+        raise outside_cage(points[distances.argmax()])
+
+
+def _embed_on_curves(geometry: Any, coords: Array, z: float | None, name: str) -> None:
+    if (getattr(geometry, "xIdx", 0), getattr(geometry, "yIdx", 1)) != (0, 1):
+        raise InputError("The airfoil is in x and y. Give DVGeo idxChord=0 and idxVertical=1.")
+    try:
+        geometry.addPointSet(np.insert(coords, 2, z or 0.0, axis=1), name)
+    except ValueError as error:
+        raise InputError(
+            f"pyGeo did not take the airfoil: {error}. Make DVGeo from a file of the same points."
+        ) from error
