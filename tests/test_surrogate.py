@@ -124,11 +124,36 @@ def test_alpha_for_a_lift(model, rae):
         ("naca0017", (0.8, 2, 6e6), "Drag rise"),
         ("rae2822", (0.5, 1, -6e6), "Reynolds"),
         ("rae2822", (1.2, 1, 6e6), "Mach"),
+        ("naca0012", (0.8, 8, 6.5e6), "Shock stall"),
+        ("naca0012", (0.7, 8, 6.5e6), "Shock stall"),
+        ("naca0018", (0.5, 1, 6e6), r"Thickness 0\.1803 .* to 0\.1797\."),
     ],
 )
 def test_outside_its_domain_the_model_refuses(model, name, flow, cause):
     with pytest.raises(OutsideDomainError, match=f"{cause}.*--solver su2"):
         model.predict(Airfoil.load(name), *flow)
+
+
+@pytest.mark.parametrize("name", ["rae2822", "naca0012", "sc20712", "naca2412"])
+@pytest.mark.parametrize("mach", [0.6, 0.7, 0.74, 0.78, 0.8])
+def test_past_stall_a_polar_does_not_come_back_into_the_domain(model, name, mach):
+    flows = np.array([[mach, alpha, 6.5e6] for alpha in np.arange(0, 10, 0.25)])
+    values = model.assess(Airfoil.load(name).section.ordinates.ravel(), flows).quantities
+    inside = np.flatnonzero(model.domain.margins(values).min(axis=1) >= 0)
+    assert inside.size
+    assert (np.diff(inside) == 1).all()
+
+
+@pytest.mark.parametrize("name", ["Cl", "Cd", "Cm"])
+def test_a_prediction_that_is_too_uncertain_is_outside_the_domain(rae, name):
+    unsure = load_model()
+    unsure.network.weights["doubt"][:, ["Cl", "Cd", "Cm"].index(name)] *= 50**2
+    with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
+        unsure.predict(rae, 0.7, 1.0, 6e6)
+    with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
+        unsure.derivatives(rae, Flow(0.7, 1.0, 6e6))
+    values = unsure.assess(*split_inputs(input_row(rae.section, 0.7, 1.0, 6e6)[None])).quantities
+    assert unsure.domain.margin(values) < 0 < unsure.domain.however_uncertain().margin(values)
 
 
 def test_newer_and_damaged_model_files_are_refused(model, tmp_path):

@@ -1,4 +1,8 @@
-"""Where a model may be used: the range of each of ten quantities, and a margin to their limits.
+"""Where a model may be used: the range of each of some quantities, and a margin to their limits.
+
+The training cases set the ranges of the `quantities`, which describe a shape and a flow. The
+prediction's uncertainty is limited too, alike in every model. *Incidence* is alpha measured from
+midway between the chord and the zero-lift line, in degrees.
 
 A margin is measured in the quantity's ``step``. It is 0 at a limit, and -1 is far outside.
 """
@@ -12,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from omsurrogate import advice
 from omsurrogate.arrays import Array
 from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.section import STATIONS
@@ -22,7 +27,24 @@ SLACK = 0.1  # steps that a limit stands clear of the training cases
 STRAYS = 0.001  # the share of the training cases, at each end, that does not set a limit
 SHARPNESS = 30.0  # of the smooth minimum over the margins
 MAX_UNSEEN = 0.8  # degrees. Training cases cannot set this: the modes are made to fit them
+LEAST_DRAG = 0.005  # the uncertainty of a smaller Cd, such as an Euler one, is a share of this
+# The limits that a model's file need not state. The shipped model's training cases give that on
+# stall, which is for files older than that quantity. Those on uncertainty lie just above the
+# greatest of the same cases: past them, a prediction cannot tell one design from another.
+_UNSTATED = {"stall": 1.01, "cl_uncertainty": 0.05, "cd_uncertainty": 0.2, "cm_uncertainty": 0.015}
 _MINUS_WEDGE = -np.sqrt(STATIONS[:-4]) * (1 - STATIONS[:-4])
+
+
+def _zero_lift_weights() -> Array:
+    """Weights on the ordinates that give thin-airfoil theory's zero-lift angle, in degrees."""
+    angles = np.arccos(1 - 2 * np.append(0, STATIONS))
+    by_slope = (1 - np.cos((angles[1:] + angles[:-1]) / 2)) * np.diff(angles) / np.pi
+    by_rise = by_slope / np.diff(STATIONS, prepend=0)
+    by_camber = -np.diff(by_rise, append=0)
+    return np.degrees(np.tile(by_camber / 2, 2))
+
+
+_ZERO_LIFT_ANGLE = _zero_lift_weights()
 
 
 class _Quantity(NamedTuple):
@@ -44,8 +66,15 @@ _QUANTITIES = {
     "novelty": _Quantity("The shape's distance from the mean section", 3.0, has_lower=False),
     "cl": _Quantity("The predicted Cl", 0.5),
     "drag_rise": _Quantity("Drag rise (Mach + t/c + Cl/10)", 0.1, has_lower=False),
+    "stall": _Quantity("Shock stall (Mach + incidence/20)", 0.1, has_lower=False),
 }
-_STEPS = np.array([quantity.step for quantity in _QUANTITIES.values()])
+_UNCERTAINTIES = {
+    "cl_uncertainty": _Quantity("The uncertainty of Cl", 0.04, has_lower=False),
+    "cd_uncertainty": _Quantity("The uncertainty of Cd, as a share of it,", 0.16, has_lower=False),
+    "cm_uncertainty": _Quantity("The uncertainty of Cm", 0.012, has_lower=False),
+}
+_LIMITED = _QUANTITIES | _UNCERTAINTIES
+_STEPS = np.array([quantity.step for quantity in _LIMITED.values()])
 _NO_LIMIT = 1e6
 
 
@@ -60,7 +89,7 @@ class Domain:
         """From the training cases' `quantities`. ``parent`` is that of the model being adapted."""
         low, high = np.quantile(values, [STRAYS, 1 - STRAYS], axis=0)
         # A few cases stop well short of the limits that they were drawn from.
-        slack = SLACK * _STEPS + (high - low) / len(values)
+        slack = SLACK * _STEPS[: len(_QUANTITIES)] + (high - low) / len(values)
         ranges: dict[str, tuple[float | None, float | None]] = {}
         for (name, kind), *ends in zip(_QUANTITIES.items(), low - slack, high + slack, strict=True):
             lower, upper = map(float, np.exp(ends) if kind.logarithmic else ends)
@@ -70,8 +99,17 @@ class Domain:
         ranges["unseen"] = (None, MAX_UNSEEN)
         return cls(ranges if viscous else ranges | {"reynolds": (None, None)})
 
+    @cached_property
+    def limits(self) -> dict[str, tuple[float | None, float | None]]:
+        """The ``ranges``, with the limits that they leave unstated."""
+        return {name: (None, upper) for name, upper in _UNSTATED.items()} | self.ranges
+
+    def however_uncertain(self) -> Domain:
+        """This domain with no limit on uncertainty, for choosing the cases that will lower it."""
+        return Domain(self.ranges | dict.fromkeys(_UNCERTAINTIES, (None, None)))
+
     def margins(self, values: Values) -> Values:
-        """To the lower limit of each of the `quantities`, and then to the upper ones."""
+        """To the lower limit of each column of `limited`, and then to the upper ones."""
         slopes, offsets = self._margin_map
         if not isinstance(values, np.ndarray):
             slopes, offsets = values.new_tensor(slopes), values.new_tensor(offsets)
@@ -90,22 +128,21 @@ class Domain:
         outside = self.margins(np.nan_to_num(values, nan=beyond).clip(-beyond, beyond)) < least
         row = outside.any(axis=1).argmax()
         column = (np.flatnonzero(outside[row]) % len(_STEPS)).min()
-        name, kind = list(_QUANTITIES.items())[column]
+        name, kind = list(_LIMITED.items())[column]
         value = np.exp(values[row, column]) if kind.logarithmic else values[row, column]
-        low, high = (None if end is None else f"{end:.3g}" for end in self.ranges[name])
+        shown, low, high = _told_apart(value, *self.limits[name])
         limits = (
             f"{low} to {high}" if low and high else f"at least {low}" if low else f"up to {high}"
         )
         raise OutsideDomainError(
-            f"{kind.label} {value:.3g} is outside the model's range, {limits}. "
-            "Solve this case with `--solver su2` or SU2()."
+            f"{kind.label} {shown} is outside the model's range, {limits}. {advice.ANALYZE}"
         )
 
     @cached_property
     def _margin_map(self) -> tuple[Array, Array]:
         ends = np.tile([[-_NO_LIMIT], [_NO_LIMIT]], len(_STEPS))
-        for column, (name, kind) in enumerate(_QUANTITIES.items()):
-            for side, end in enumerate(self.ranges[name]):
+        for column, (name, kind) in enumerate(_LIMITED.items()):
+            for side, end in enumerate(self.limits[name]):
                 if end is not None:
                     ends[side, column] = math.log(end) if kind.logarithmic else end
         slopes = np.diag(1 / _STEPS)
@@ -113,7 +150,7 @@ class Domain:
 
 
 def quantities(ordinates: Values, shape: Shape, flow: Values, cl: Values) -> Values:
-    """What the domain limits, one row for each flow. All are smooth functions of the inputs."""
+    """What the training cases set limits on, one row for each flow. All are smooth functions."""
     xp = library_of(flow)
     mach, alpha, reynolds = flow.T
     thickness = ordinates[..., : len(STATIONS)] - ordinates[..., len(STATIONS) :]
@@ -122,9 +159,30 @@ def quantities(ordinates: Values, shape: Shape, flow: Values, cl: Values) -> Val
     rough = (shape.unseen + 1e-6) ** 0.5
     novelty = ((shape.modes * shape.modes).sum(-1) + 1e-6) ** 0.5
     drag_rise = mach + greatest + 0.1 * (cl * cl + 1e-3) ** 0.5
-    return side_by_side(
-        mach, alpha, xp.log(reynolds), greatest, shape.gap, waist, rough, novelty, cl, drag_rise
-    )
+    # Past stall the predicted lift falls, so only a limit on the inputs keeps such flows out.
+    incidence = alpha - ordinates @ xp.asarray(_ZERO_LIFT_ANGLE, dtype=flow.dtype) / 2
+    stall = mach + (incidence * incidence + 1e-2) ** 0.5 / 20
+    of_shape = greatest, shape.gap, waist, rough, novelty
+    return side_by_side(mach, alpha, xp.log(reynolds), *of_shape, cl, drag_rise, stall)
+
+
+def limited(
+    ordinates: Values, shape: Shape, flow: Values, outputs: Values, uncertainty: Values
+) -> Values:
+    """All that a domain limits: the `quantities`, then the uncertainties of Cl, Cd and Cm."""
+    cl, cd = outputs.T[:2]
+    of_cl, of_cd, of_cm = uncertainty.T
+    shares = side_by_side(of_cl, of_cd / (cd**4 + LEAST_DRAG**4) ** 0.25, of_cm)
+    return library_of(flow).concatenate([quantities(ordinates, shape, flow, cl), shares], axis=-1)
+
+
+def _told_apart(value: float, *ends: float | None) -> list[str | None]:
+    """The value and the ends of its range as text, with enough digits to show that they differ."""
+    for digits in range(3, 18):
+        texts = [None if number is None else f"{number:.{digits}g}" for number in (value, *ends)]
+        if texts[0] not in texts[1:]:
+            break
+    return texts
 
 
 def _soft_max(values: Values, sharpness: float) -> Values:

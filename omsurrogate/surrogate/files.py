@@ -61,4 +61,5 @@ def load_model(source: str | os.PathLike[str] = "default") -> Model:
     except (safetensors.SafetensorError, msgspec.DecodeError, KeyError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is damaged, or is not a model ({reason}). Restore it.") from error
-    return Model(network, description.domain, description.trained_on, description.errors)
+    known = description.domain, description.trained_on, description.errors
+    return Model(network, *known, name=os.fspath(source))

@@ -11,12 +11,13 @@ import torch
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
+from omsurrogate import advice
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COEFFICIENTS, Coefficient, Flow, Gradient, Physics
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.backward import force_jacobian
-from omsurrogate.surrogate.domain import Domain, quantities
+from omsurrogate.surrogate.domain import Domain, limited
 from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
 from omsurrogate.surrogate.layers import Values
 from omsurrogate.surrogate.network import Network
@@ -65,12 +66,15 @@ class Model:
         The number of training cases by CFD recipe.
     errors
         The metrics of `evaluate`, by the cases that they were measured on.
+    name
+        The shipped name or the file that it was loaded by. Results that it predicts cite this.
     """
 
     network: Network = field(repr=False)
     domain: Domain
     trained_on: dict[str, int]
     errors: dict[str, dict[str, float]] = field(default_factory=dict)
+    name: str = "unsaved"
 
     def __post_init__(self) -> None:
         self.network = self.network.converted(lambda weights: weights.detach().double())
@@ -110,8 +114,8 @@ class Model:
         row = input_row(airfoil.section, flow.mach, flow.alpha, flow.reynolds)
         shape, members, outputs, by_row = force_jacobian(self.in_numpy, row)
         ordinates, conditions = split_inputs(row)
-        self.domain.check(quantities(ordinates, shape, conditions, outputs[0]))
         doubts = uncertainty(self.in_numpy, members, outputs, shape)
+        self.domain.check(limited(ordinates, shape, conditions, outputs, doubts))
         gradients = pull_back(airfoil.section, by_row)
         return _prediction(outputs, doubts), dict(zip(COEFFICIENTS, gradients, strict=True))
 
@@ -125,7 +129,7 @@ class Model:
         members = network.members(network.features(shape, flow))
         outputs = network.outputs(members, shape)
         doubts = uncertainty(network, members, outputs, shape)
-        return Assessment(outputs, doubts, quantities(ordinates, shape, flow, outputs.T[0]))
+        return Assessment(outputs, doubts, limited(ordinates, shape, flow, outputs, doubts))
 
     def alpha_for(self, airfoil: Airfoil, mach: float, cl: float, reynolds: float) -> float:
         """The lowest alpha in the trained range where the predicted lift rises through ``cl``."""
@@ -142,7 +146,7 @@ class Model:
         if not crossings.size:
             raise OutsideDomainError(
                 f"The model does not reach Cl {cl:g} with this section at Mach {mach:g}. "
-                "Choose another lift, or solve the case with `--solver su2`."
+                + advice.ANALYZE
             )
         bracket = alphas[crossings[0] : crossings[0] + 2]
         return float(brentq(excess, *bracket))

@@ -60,6 +60,7 @@ class _Scaled:
 
     def __init__(self, problem: Problem, model: Model, least_margin: float, caution: float) -> None:
         self._problem, self._model, self._caution = problem, model, caution
+        self._domain = model.domain.however_uncertain()
         variables, points = len(problem.basis), len(problem.flows)
         costs = np.hstack(
             [problem.basis @ encoding.SLOPES, BOX_COST / problem.box * np.eye(variables)]
@@ -105,4 +106,4 @@ class _Scaled:
     def _responses(self, rows: Values) -> Values:
         outputs, doubts, values = self._model.assess(*split_inputs(rows))
         drag = outputs[:, 1] + self._caution * doubts[:, 1]
-        return side_by_side(outputs[:, 0], drag, outputs[:, 2], self._model.domain.margin(values))
+        return side_by_side(outputs[:, 0], drag, outputs[:, 2], self._domain.margin(values))
