@@ -27,7 +27,7 @@ def maximize_range(driver):
     parts = {name: om.ExecComp(equation) for name, equation in EQUATIONS.items()}
     parts["geometry"] = FFDGeometry(airfoil=Airfoil.load("rae2822"))
     parts["measures"] = AirfoilMeasures(stations=[0.35])
-    parts["aero"] = SurrogateAero(strict=False)
+    parts["aero"] = SurrogateAero()
     for name, part in parts.items():
         model.add_subsystem(name, part, promotes=["*"])
     model.options["auto_order"] = True

@@ -13,7 +13,7 @@ def minimize_drag(driver):
     model = prob.model
     model.add_subsystem("geometry", FFDGeometry(airfoil=Airfoil.load("rae2822")), promotes=["*"])
     model.add_subsystem("measures", AirfoilMeasures(stations=[0.25, 0.9]), promotes=["*"])
-    aero = SurrogateAero(mach=0.73, alpha=2.5, reynolds=6.5e6, strict=False)
+    aero = SurrogateAero(mach=0.73, alpha=2.5, reynolds=6.5e6)
     model.add_subsystem("aero", aero, promotes=["*"])
 
     # The cage has two rows of seven points. Its first and last columns stay put.

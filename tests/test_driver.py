@@ -1,6 +1,8 @@
 """The driver's logic, against a solver that is a skewed copy of the surrogate."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +21,8 @@ from omsurrogate import (
     VerifiedDriver,
     load_model,
 )
+from omsurrogate.cfd.flow import Solver
+from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.errors import InputError
 from omsurrogate.optimization import budget, local_model
 from omsurrogate.optimization.optimizers import slsqp
@@ -99,6 +103,107 @@ def test_a_maximized_badly_scaled_objective_with_another_optimizer(true_optimum)
     assert driver.result.success
     assert optimizer.iter_count > 0
     assert prob["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
+
+
+@pytest.mark.parametrize("goal", ["70000 + 1e5 * cd", "1e-9 * cd", "cd - 0.0105", "1e4 + cd"])
+def test_neither_an_offset_nor_a_scale_changes_where_it_stops(goal):
+    def add_goal(model):
+        model.add_subsystem("shifted", om.ExecComp(f"goal = {goal}"), promotes=["*"])
+
+    plain = drag_problem(VerifiedDriver(solver=SkewedSolver()))
+    driver = VerifiedDriver(solver=SkewedSolver())
+    shifted = drag_problem(driver, objective=("goal", {}), extend=add_goal)
+    assert driver.result.success
+    assert shifted["cd"] == pytest.approx(plain["cd"], abs=0.05e-4)
+    assert driver.outcome.cost.solves == plain.driver.outcome.cost.solves
+
+
+def test_an_objective_without_drag_in_it_stops_alike_with_any_offset():
+    def largest(offset):
+        def add_goal(model):
+            model.add_subsystem("room", om.ExecComp(f"goal = {offset} - area"), promotes=["*"])
+            model.add_constraint("cd", upper=0.013)
+
+        driver = VerifiedDriver(solver=SkewedSolver())
+        prob = drag_problem(driver, objective=("goal", {}), extend=add_goal)
+        assert driver.result.success
+        return prob["area"].item()
+
+    assert 0.08 < largest(0) == pytest.approx(largest(1000), abs=1e-5)
+
+
+@pytest.mark.internals
+@pytest.mark.parametrize("driver", [slsqp, lambda: VerifiedDriver(solver=SkewedSolver())])
+@pytest.mark.parametrize("early", ["aero", "measures"])
+def test_a_component_that_runs_before_its_geometry_is_named(driver, early):
+    def misorder(model):
+        model.set_order([early, "geometry", *{"aero", "measures"} - {early}])
+
+    with pytest.raises(InputError, match=f"`{early}` runs before `geometry`"):
+        drag_problem(driver(), extend=misorder)
+
+
+@pytest.mark.internals
+def test_the_users_own_components_must_be_in_order_too(true_optimum):
+    def add_goal(model, auto_order=False):
+        model.add_subsystem("counts", om.ExecComp("goal = 1e4 * cd"), promotes=["*"])
+        model.set_order(["counts", "geometry", "measures", "aero"])
+        model.options["auto_order"] = auto_order
+
+    solver = SkewedSolver()
+    with pytest.raises(InputError, match="`counts` runs before `aero`"):
+        drag_problem(VerifiedDriver(solver=solver), objective=("goal", {}), extend=add_goal)
+    assert solver.attempts == 0
+    ordered = partial(add_goal, auto_order=True)
+    prob = drag_problem(VerifiedDriver(solver=solver), objective=("goal", {}), extend=ordered)
+    assert prob["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
+
+
+@pytest.mark.internals
+def test_responses_are_held_and_reported_in_their_declared_units():
+    def add_angles(model):
+        degrees = {"units": "deg"}
+        angles = om.ExecComp(
+            ["pitch = alpha", "glide = 57.3 * cd / cl"], alpha=degrees, pitch=degrees, glide=degrees
+        )
+        model.add_subsystem("angles", angles, promotes=["*"])
+        model.add_constraint("pitch", lower=0.045, units="rad", ref0=0.01, ref=0.03)
+
+    driver = VerifiedDriver(solver=SkewedSolver())
+    prob = drag_problem(driver, objective=("glide", {"units": "rad", "ref": 3}), extend=add_angles)
+    pitch = np.radians(prob["pitch"].item())
+    assert 0.045 <= pitch < 0.0452
+    assert driver.outcome.constraints[-1] == pytest.approx(("pitch", 0.045, pitch, None))
+    assert driver.outcome.best.verified == pytest.approx(np.radians(prob["glide"].item()))
+
+
+def test_each_run_on_one_ledger_has_its_own_budget_cost_and_folder():
+    solver = SkewedSolver()
+    ledger, costs = Ledger(solver), []
+    for cl in (0.7, 0.68, 0.72, 0.7):
+        driver = VerifiedDriver(solver=ledger, max_solves=14, folder=f"solves-{len(costs)}")
+        drag_problem(driver, cl=cl)
+        assert driver.result.success
+        assert len(list(Path(driver.options["folder"]).iterdir())) == driver.outcome.cost.solves
+        costs.append(driver.outcome.cost)
+    run = solver.attempts + len(solver.differentiated)
+    assert sum(cost.solves - cost.reused for cost in costs) == ledger.solves_run == run > 14
+    assert costs[-1].reused == costs[-1].solves == costs[0].solves
+
+
+def test_the_search_makes_no_temporary_folder_for_a_kill_to_leave(monkeypatch):
+    class Watching(om.ScipyOptimizeDriver):
+        def run(self):
+            seen.append(list(Path("temporary").iterdir()))
+            return super().run()
+
+    seen = []
+    Path("temporary").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", "temporary")
+    optimizer = Watching(optimizer="SLSQP", disp=False)
+    drag_problem(VerifiedDriver(solver=SkewedSolver(), optimizer=optimizer, max_solves=4))
+    assert seen
+    assert not any(seen)
 
 
 def test_a_failed_solve_shrinks_the_step(true_optimum):
@@ -209,9 +314,14 @@ def test_it_verifies_as_often_as_asked(true_optimum):
     assert often["cd"] == pytest.approx(true_optimum, abs=0.5e-4)
 
 
-def test_a_solver_with_no_adjoint(true_optimum):
+@pytest.mark.parametrize("base", [object, Solver])
+def test_a_solver_with_no_adjoint(true_optimum, base):
     values = SkewedSolver()
-    solver = SimpleNamespace(physics="rans", recipe="values", solve=values.solve)
+
+    class ValuesOnly(base):
+        physics, recipe, solve = "rans", "values", values.solve
+
+    solver = ValuesOnly()
     prob = drag_problem(VerifiedDriver(solver=solver))
     assert prob.driver.outcome.cost.adjoint_solves == 0
     assert_is_a_solved_design(prob, values)

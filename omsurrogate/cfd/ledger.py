@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -40,19 +41,26 @@ class Ledger:
     With a ``folder``, each solve is stored there as it ends. One that is found there is not run
     again. It counts as it did when it was run, and as ``reused`` too.
 
+    A ledger may wrap another, to count one run's solves apart. Those that the inner one
+    already holds are then ``reused``.
+
     Attributes
     ----------
     failures
         A line for each solve that failed.
     """
 
-    def __init__(self, solver: Solver, warm: bool = False, folder: Path | None = None) -> None:
-        self.flow_solves = self.adjoint_solves = self.reused = 0
+    def __init__(
+        self, solver: Solver, warm: bool = False, folder: str | os.PathLike[str] | None = None
+    ) -> None:
+        self.flow_solves = self.adjoint_solves = self._found_stored = 0
+        self.folder = Path(folder) if folder else None
         self.cpu_seconds = 0.0
         self.failures: list[str] = []
-        self.has_adjoint: bool = getattr(solver, "has_adjoint", hasattr(solver, "gradient"))
+        self.has_adjoint = _has_adjoint(solver)
         self._solver, self._warm = solver, warm
-        self._archive = Archive(folder, solver.recipe, solver.physics) if folder else None
+        self._archive = Archive(self.folder, solver.recipe, solver.physics) if self.folder else None
+        self._run_before = solver.solves_run if isinstance(solver, Ledger) else 0
         self._solutions: deque[Solution] = deque(maxlen=REMEMBERED)
         self._gradients: WeakKeyDictionary[Solution, dict[Weights, Gradient]] = WeakKeyDictionary()
         self._lock = threading.Lock()
@@ -64,6 +72,18 @@ class Ledger:
     @property
     def recipe(self) -> str:
         return self._solver.recipe
+
+    @property
+    def solves_run(self) -> int:
+        """The flow and adjoint solves that the solver itself had to run."""
+        if isinstance(self._solver, Ledger):
+            return self._solver.solves_run - self._run_before
+        return self.flow_solves + self.adjoint_solves - self._found_stored
+
+    @property
+    def reused(self) -> int:
+        """The flow and adjoint solves that were counted, but did not have to be run."""
+        return self.flow_solves + self.adjoint_solves - self.solves_run
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
         with self._lock:
@@ -120,12 +140,18 @@ class Ledger:
                 self._archive.add(airfoil, flow, of, end)
         with self._lock:
             self.cpu_seconds += end.cpu_seconds
-            self.reused += stored is not None
+            self._found_stored += stored is not None
         if isinstance(end, SolveError):
             case = f"{'Adjoint' if of else 'Flow'} at Mach {flow.mach:g}, alpha {flow.alpha:.3f}"
             self.failures.append(f"{case}, {end.reason}: {end.detail}")
             raise end
         return cast(_Result, end)
+
+
+def _has_adjoint(solver: Solver) -> bool:
+    """A subclass of `Solver` that leaves out ``gradient`` inherits the protocol's empty one."""
+    inherited = getattr(type(solver), "gradient", None) is Solver.gradient
+    return getattr(solver, "has_adjoint", hasattr(solver, "gradient") and not inherited)
 
 
 def _distance(airfoil: Airfoil, flow: Flow, solution: Solution) -> float:

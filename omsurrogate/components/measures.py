@@ -50,6 +50,7 @@ class AirfoilMeasures(SurfaceComponent):
         self.declare_partials("*", "coords")
 
     def compute(self, inputs: Any, outputs: Any) -> None:
+        self.check_order()
         section = Section(inputs["coords"])
         outputs["area"] = measures.area(section)
         outputs["thickness"] = measures.thickness(section, self._stations)

@@ -46,6 +46,7 @@ class RANSAero(AeroComponent):
         self.declare_partials([*COEFFICIENTS, "cp"], "*")
 
     def compute(self, inputs: Any, outputs: Any) -> None:
+        self.check_order()
         try:
             solution = self.ledger.solve(self.read_airfoil(inputs), self.read_flow(inputs))
         except SolveError as error:

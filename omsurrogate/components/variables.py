@@ -9,6 +9,7 @@ import openmdao.api as om
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import COEFFICIENTS, CP_X, Flow
+from omsurrogate.components.order import check_order
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 
@@ -34,6 +35,13 @@ class SurfaceComponent(om.ExplicitComponent):
         airfoil = self.options["airfoil"]
         size = {"val": airfoil.coords.copy()} if airfoil else {"shape_by_conn": True}
         self.add_input("coords", units=self.options["units"], desc="Surface points", **size)
+        self._order_checked = False
+
+    def check_order(self) -> None:
+        """On the first run, raise if this component comes before one that feeds it."""
+        if not self._order_checked:
+            check_order(self._problem_meta["model_ref"](), only=self.pathname)
+            self._order_checked = True
 
     def read_airfoil(self, inputs: Mapping[str, Array]) -> Airfoil:
         try:

@@ -13,14 +13,14 @@ class Budget:
     def __init__(self, ledger: Ledger, solves: int, seconds: float | None) -> None:
         self._ledger, self._solves, self._seconds = ledger, solves, seconds
         self._start = time.monotonic()
-        self._run_before = self._spent - ledger.reused
+        self._run_before = ledger.solves_run
 
     def allows(self, solves: int) -> bool:
         """Whether that many more fit, at the pace of those run so far."""
         if self._spent + solves > self._solves:
             return False
         elapsed = time.monotonic() - self._start
-        run = self._spent - self._ledger.reused - self._run_before
+        run = self._ledger.solves_run - self._run_before
         expected = solves * elapsed / run if run else 0.0
         return self._seconds is None or elapsed + expected <= self._seconds
 

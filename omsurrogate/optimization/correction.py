@@ -14,7 +14,7 @@ from torch import Tensor
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Flow, Gradient, Solution, Weights
-from omsurrogate.components.surrogate import SurrogateAero
+from omsurrogate.components.surrogate import SurrogateAero, VerifiedDesign
 from omsurrogate.components.variables import AERO_INPUTS
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.optimization import position
@@ -83,7 +83,19 @@ class Corrector:
         self.aero = aero
         self._evidence: list[Evidence] = []
         self._fitted_to: object = None
-        aero.correction = lambda row, outputs: outputs
+
+    def begin(self) -> None:
+        """Take over the component, which drops what an earlier run left in it."""
+        aero = self.aero
+        aero.correction, aero.verified, aero.verifying = None, None, True
+
+    def end(self, at: Evidence | None) -> None:
+        """Hand the component back: anchored ``at`` a solve, or uncorrected if the run broke off."""
+        self.aero.verifying = False
+        if at is None:
+            self.aero.correction = None
+        else:
+            self.aero.verified = VerifiedDesign(position.row_of(self.inputs()), at.in_reach)
 
     def inputs(self) -> Array:
         """The component's present inputs."""

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from openmdao.core.driver import Driver, RecordingDebugging
 
 from omsurrogate.arrays import Array
+from omsurrogate.components.order import check_order
 from omsurrogate.errors import InputError
 from omsurrogate.optimization.outcome import Standing
 
 HAS_AUTOSCALER = hasattr(Driver, "autoscaler")  # since OpenMDAO 3.44
 NO_BOUND = 1e30
+_LIMITS = ("lower", "upper", "equals")
 
 
 class Design:
@@ -36,11 +37,12 @@ class Design:
         driver._total_jac = None
         self._driver = driver
         self.model = driver._problem().model
+        check_order(self.model)
         self.start = np.hstack([np.ravel(v) for v in driver.get_design_var_values().values()])
         self.x_lower, self.x_upper = self._bounds("design_var", driver._designvars)
         self.lower, self.upper = self._bounds("constraint", driver._cons)
         ((self.objective_name, objective),) = driver._objs.items()
-        self.objective_scaler = _scaling(objective)[0].item()
+        self._objective_scaling = _scaling(objective).ravel()
         self.x_names = [
             name for name, meta in driver._designvars.items() for _ in range(meta["size"])
         ]
@@ -71,8 +73,10 @@ class Design:
 
     def objective(self) -> float:
         """The objective where the model last ran, in the user's own units."""
-        (value,) = self._driver.get_objective_values(driver_scaling=False).values()
-        return float(np.ravel(value)[0])
+        # Before 3.44, OpenMDAO converts to the declared units only as part of the scaling.
+        (value,) = self._driver.get_objective_values(driver_scaling=not HAS_AUTOSCALER).values()
+        scaler, adder = (1, 0) if HAS_AUTOSCALER else self._objective_scaling
+        return float(np.ravel(value)[0] / scaler - adder)
 
     def standings(self, responses: Array) -> list[Standing]:
         """Each constraint's entry, with these responses, in the user's own units."""
@@ -96,11 +100,9 @@ class Design:
     def _bounds(self, kind: str, variables: dict[str, Any]) -> tuple[Array, Array]:
         pairs = [np.empty((2, 0))]
         for name, meta in variables.items():
-            bound = SimpleNamespace(**meta)
-            if HAS_AUTOSCALER:
-                bound = self._driver.autoscaler.get_bounds_scaling(kind)[name]
-            equals = getattr(bound, "equals", None)
-            low, high = (bound.lower, bound.upper) if equals is None else (equals, equals)
+            low, high, equals = self._scaled_limits(kind, name, meta)
+            if meta.get("equals") is not None:
+                low = high = equals
             pair = np.empty((2, meta["size"]))
             pair[0] = -np.inf if low is None else low
             pair[1] = np.inf if high is None else high
@@ -111,10 +113,22 @@ class Design:
         lower, upper = np.hstack(pairs)
         return lower, upper
 
+    def _scaled_limits(self, kind: str, name: str, meta: dict[str, Any]) -> list[Any]:
+        """A variable's ``lower``, ``upper`` and ``equals``, in the driver's scaling."""
+        if not HAS_AUTOSCALER:
+            return [meta.get(limit) for limit in _LIMITS]
+        bounds = self._driver.autoscaler.get_bounds_scaling(kind)
+        if isinstance(bounds, tuple):  # OpenMDAO 3.44.0 and 3.45.0 give a vector for each limit
+            return [None if vector is None else vector[name] for vector in bounds]
+        return [getattr(bounds[name], limit) for limit in _LIMITS]
+
 
 def _scaling(meta: dict[str, Any]) -> Array:
-    """The scaler and the adder of each entry."""
+    """The scaler and the adder that take each entry from its declared units to the driver's."""
+    # Before OpenMDAO 3.44, the totals also hold the conversion from the model's units.
+    prefix = "total_" if HAS_AUTOSCALER else ""
+    scaler, adder = meta[f"{prefix}scaler"], meta[f"{prefix}adder"]
     pair = np.empty((2, meta["size"]))
-    pair[0] = 1 if meta["total_scaler"] is None else np.ravel(meta["total_scaler"])
-    pair[1] = 0 if meta["total_adder"] is None else np.ravel(meta["total_adder"])
+    pair[0] = 1 if scaler is None else np.ravel(scaler)
+    pair[1] = 0 if adder is None else np.ravel(adder)
     return pair

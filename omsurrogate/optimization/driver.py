@@ -71,7 +71,7 @@ class VerifiedDriver(Driver):
             "tolerance",
             default=4e-3,
             lower=0,
-            desc="Stop when a step promises less than this share of the objective.",
+            desc="Stop when a step promises less than this share of the drag's worth.",
         )
         declare(
             "on_check",
@@ -89,17 +89,22 @@ class VerifiedDriver(Driver):
         self.iter_count = 0
         self.outcome = None
         options = self.options
-        ledger = options["solver"]
-        if not isinstance(ledger, Ledger):
-            folder = options["folder"] or self._problem().get_outputs_dir() / "solves"
-            ledger = Ledger(ledger, folder=Path(folder))
-        design = Design(self)
+        ledger, design = self._ledger_of_run(), Design(self)
         verifier = Verifier(design, ledger)
         proposer = Proposer(
             design, verifier, options["optimizer"] or slsqp(), options["verify_every"]
         )
         solves = options["max_solves"] or SOLVES_PER_FLOW * verifier.flows
         budget = Budget(ledger, solves, options["max_seconds"])
-        search = TrustRegion(design, verifier, proposer, budget, Log(ledger, options["on_check"]))
-        self.outcome = search.run(options["tolerance"])
+        log = Log(ledger, options["on_check"])
+        with verifier.in_charge():
+            search = TrustRegion(design, verifier, proposer, budget, log)
+            self.outcome = search.run(options["tolerance"])
         return self.outcome.reason != "converged"
+
+    def _ledger_of_run(self) -> Ledger:
+        """A new one, so that the budget and the cost are those of this run alone."""
+        solver, folder = self.options["solver"], self.options["folder"]
+        if folder is None and not (isinstance(solver, Ledger) and solver.folder):
+            folder = self._problem().get_outputs_dir() / "solves"
+        return Ledger(solver, folder=folder)

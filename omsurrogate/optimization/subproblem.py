@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from contextlib import suppress
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -34,8 +33,11 @@ def best_step(
     excess as it can. The optimizer is stopped after ``iterations``, if that is given.
     """
     component = _Step(design, local, centre, radius, near, iterations)
-    with TemporaryDirectory(prefix="omsurrogate-") as folder, warnings.catch_warnings():
-        problem = om.Problem(driver=optimizer, reports=False, work_dir=folder)
+    with warnings.catch_warnings():
+        # Optimizers that write files share one folder for all steps, inside the problem's own.
+        warnings.filterwarnings("ignore", message=".*problem name 'search'")
+        folder = design.model.get_outputs_dir()
+        problem = om.Problem(driver=optimizer, name="search", reports=False, work_dir=folder)
         problem.model.add_subsystem("step", component, promotes=["*"])
         # The trust region's slope is zero at its centre, which drivers take for a modelling error.
         warnings.simplefilter("ignore", om.DerivativesWarning)

@@ -31,7 +31,8 @@ ACCEPT_RATIO = 0.02
 SHRINK_RATIO = 0.25
 GROW_RATIO = 0.7
 CLIFF_RATIO = -1.0
-JUMP = 0.05  # of the objective: the least that a leap loses by passing one
+JUMP = 0.05  # of the drag: the least that a leap loses by passing one
+NEGLIGIBLE_DRAG = 1e-4  # of the objective's change over one degree of position
 LAST_STEP = 4.0
 SHRINK, GROW, SECOND_LEAP = 0.4, 1.6, 0.75
 LEAP_RADIUS, FIRST_RADIUS, MAX_RADIUS, MIN_RADIUS = 8.0, 1.0, 4.0, 5e-3  # degrees of position
@@ -72,8 +73,7 @@ class TrustRegion:
             if not self._restore() and reason == "converged":
                 reason = "solves_failing" if self._affords(1) else "budget"
         best = self._log.best_feasible()
-        with self._design.recorded():
-            self._verifier.return_to(best or self._centre)
+        self._verifier.finish_at(best or self._centre)
         reason = reason if best else "infeasible"
         return self._log.outcome(reason, best or self._centre, conflict, self._design)
 
@@ -198,8 +198,13 @@ class TrustRegion:
 
     @property
     def _size(self) -> float:
-        """Of the objective at the centre, in the driver's scaling."""
-        return abs(self._centre.objective * self._design.objective_scaler)
+        """What gains in the objective are measured against. No offset changes it.
+
+        It is what the sections' drag adds to the objective at the centre. For an objective that
+        does not depend on drag, it is the objective's change over one degree of position.
+        """
+        worth, slope = self._verifier.worth_of_drag(self._centre), float(self._local.scales[0])
+        return worth if worth > NEGLIGIBLE_DRAG * slope else slope
 
     def _affords(self, checks: int) -> bool:
         return self._budget.allows(checks * self._verifier.flows)

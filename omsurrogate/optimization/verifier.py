@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,25 @@ class Verifier:
         self._correctors = [Corrector(aero) for aero in aeros]
         if not self._correctors:
             raise InputError("VerifiedDriver found no SurrogateAero in the model. Add one.")
+        self._result: Point | None = None
+        self._known_effects: dict[Point, Array] = {}
+
+    @contextmanager
+    def in_charge(self) -> Iterator[None]:
+        """Within this the surrogates stand for the solver. After it they guard their domains."""
+        for corrector in self._correctors:
+            corrector.begin()
+        try:
+            yield
+        finally:
+            for number, corrector in enumerate(self._correctors):
+                corrector.end(self._result.evidence[number] if self._result else None)
+
+    def finish_at(self, point: Point) -> None:
+        """Leave the model at ``point`` as the run's result, and record it."""
+        with self._design.recorded():
+            self.return_to(point)
+        self._result = point
 
     @property
     def flows(self) -> int:
@@ -150,6 +170,14 @@ class Verifier:
         """For each response, whether some coefficient changes it."""
         return np.asarray(self._effects(point).any(axis=(0, 1)))
 
+    def worth_of_drag(self, point: Point) -> float:
+        """The objective's change, to first order, if the drag of every flow were to double.
+
+        It is the sum of |Cd d(objective)/dCd| over the flows, in the driver's scaling.
+        """
+        slopes = self._effects(point)[:, COEFFICIENTS.index("cd"), 0]
+        return float(np.abs(slopes) @ [abs(evidence.solution.cd) for evidence in point.evidence])
+
     def _anchor(self, x: Array, evidence: list[Evidence]) -> Array:
         for corrector, found in zip(self._correctors, evidence, strict=True):
             corrector.anchor(found)
@@ -169,6 +197,8 @@ class Verifier:
 
     def _effects(self, point: Point) -> Array:
         """The responses' derivatives by each surrogate's coefficients: (flows, 3, responses)."""
+        if point in self._known_effects:
+            return self._known_effects[point]
         unchanged = self._anchor(point.x, point.evidence)
         effects = np.zeros((self.flows, FORCES, len(unchanged)))
         for corrector, rows in zip(self._correctors, effects, strict=True):
@@ -178,9 +208,10 @@ class Verifier:
                 nudge = size * torch.eye(OUTPUTS, dtype=torch.float64)[force]
                 aero.correction = lambda row, outputs, by=nudge, of=correct: of(row, outputs) + by
                 nudged = self._design.evaluate(point.x)
-                changed = ~np.isclose(nudged, unchanged, rtol=1e-10, atol=1e-14)
+                changed = ~np.isclose(nudged, unchanged, rtol=1e-13, atol=0)
                 rows[force] = changed * (nudged - unchanged) / size
             aero.correction = correct
+        self._known_effects[point] = effects
         return effects
 
 

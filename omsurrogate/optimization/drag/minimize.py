@@ -8,11 +8,12 @@ from typing import Any
 
 import openmdao.api as om
 
+from omsurrogate import advice
 from omsurrogate.cfd.flow import Solver
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.process import in_parallel
 from omsurrogate.components.surrogate import SurrogateAero
-from omsurrogate.errors import OmsurrogateError, SolveError
+from omsurrogate.errors import OmsurrogateError, OutsideDomainError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.optimization.analysis import Analysis, analyze_at
 from omsurrogate.optimization.drag.assembly import assemble, point_name
@@ -27,12 +28,21 @@ from omsurrogate.surrogate.uncertainty import CAUTION
 LEAST_MARGIN = 0.01  # to the edge of the domain, where no solver checks the result
 
 
+class _DriverAfterBaseline(VerifiedDriver):
+    """Goes on counting in the ledger that the baseline was solved in."""
+
+    def _ledger_of_run(self) -> Ledger:
+        ledger: Ledger = self.options["solver"]
+        return ledger
+
+
 def minimize_verified(
     problem: DragProblem, model: Model, ledger: Ledger, **options: Any
 ) -> DragResult:
     """``options`` are those of `VerifiedDriver`. The baseline's solves count toward its budget."""
+    ledger = Ledger(ledger, folder=options.get("folder"))
     setup, baseline = _from_baseline(problem, model, ledger)
-    setup.driver = VerifiedDriver(solver=ledger, **options)
+    setup.driver = _DriverAfterBaseline(solver=ledger, **options)
     setup.setup()
     setup.run_driver()
     outcome = setup.driver.outcome
@@ -41,7 +51,11 @@ def minimize_verified(
 
 
 def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
-    setup, baseline = _from_baseline(problem, model, None)
+    """Search the surrogate alone. The baseline and the optimum must both lie in its domain."""
+    try:
+        setup, baseline = _from_baseline(problem, model, None)
+    except OutsideDomainError as error:
+        raise OutsideDomainError(advice.instead(error, advice.OPTIMIZE)) from None
     names = [point_name(number) for number in range(len(problem.points))]
     for name in names:
         setup.model.add_constraint(f"{name}.domain_margin", lower=LEAST_MARGIN)
@@ -54,7 +68,7 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
     if not found:
         raise OmsurrogateError(
             "The optimizer found no optimum of the surrogate that meets the constraints inside "
-            "the model's domain. Relax them, or run with `--verify su2`."
+            f"the model's domain. Relax them, or verify. {advice.OPTIMIZE}"
         )
     airfoil = Airfoil(setup.get_val("coords"))
     flows = (
@@ -66,6 +80,7 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
 
 def check_on_fine_mesh(result: DragResult, model: Model, ledger: Ledger) -> DragResult:
     """A failure here is recorded, since it takes nothing from the result itself."""
+    ledger = Ledger(ledger)
     try:
         points, failure = analyses(result.problem, result.optimum[0].airfoil, model, ledger), None
     except SolveError as error:
@@ -85,5 +100,5 @@ def _from_baseline(
 ) -> tuple[om.Problem, list[Analysis]]:
     baseline = analyses(problem, problem.airfoil, model, solver)
     alphas = [analysis.flow.alpha for analysis in baseline]
-    new_aero = partial(SurrogateAero, model=model, strict=False)
+    new_aero = partial(SurrogateAero, model=model)
     return assemble(problem, alphas, new_aero, CAUTION if solver is None else 0), baseline
