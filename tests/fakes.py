@@ -50,3 +50,9 @@ class SkewedSolver:
         mix = np.multiply(weights_of(of), FACTORS)
         (found,) = pull_back(solution.airfoil.section, (mix @ by_row)[None])
         return replace(found, alpha=ALPHA_FACTOR * found.alpha, cpu_seconds=1.0)
+
+
+def use_in_commands(solver, monkeypatch):
+    """Make ``solver`` the one that every command verifies and solves with."""
+    monkeypatch.setattr("omsurrogate.cli.options.solver", lambda name, mesh: solver)
+    return solver

@@ -81,7 +81,10 @@ def test_the_main_job_with_real_su2(cli):
     assert result["flow_solves"] + result["adjoint_solves"] <= 10
     assert result["baseline"]["cl"] == pytest.approx(0.824, abs=1e-4)
     assert optimum["cd"] < 0.75 * result["baseline"]["cd"]
-    assert Path("run/report.html").read_text(encoding="utf-8").count("<img") == 4
+    assert optimum["nose_radius"] >= result["baseline"]["nose_radius"]
+    report = Path("run/report.html").read_text(encoding="utf-8")
+    assert report.count("<img") == 4
+    assert "fully turbulent" in report
 
     line = f"analyze run/optimized.dat {POINT} --alpha {optimum['alpha']} --solver su2"
     cold = json.loads(cli(line, "--mesh", "coarse", "--json"))

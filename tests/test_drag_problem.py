@@ -1,23 +1,39 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from fakes import SkewedSolver
+from fakes import SkewedSolver, use_in_commands
 from test_geometry import moved
 
 from omsurrogate import Airfoil, load_model
 from omsurrogate.cfd.ledger import Ledger
-from omsurrogate.errors import InputError
+from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry import measures
 from omsurrogate.optimization.drag import minimize
 from omsurrogate.optimization.drag.case_file import read_case
-from omsurrogate.optimization.drag.constraints import Constraints
+from omsurrogate.optimization.drag.constraints import Constraints, Thickness, geometric_bounds
 from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
-from omsurrogate.report.drag import write_results
+from omsurrogate.report.results import write_results
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = (ROOT / "examples" / "multipoint.toml").read_text()
+
+
+class FinerSolver(SkewedSolver):
+    """Stands for the fine mesh, with more lift and less drag than the solver of the search."""
+
+    recipe = "finer"
+
+    def solve(self, airfoil, flow, start=None):
+        found = super().solve(airfoil, flow)
+        return replace(found, cl=found.cl + 0.02, cd=found.cd - 5e-4)
+
+
+@pytest.fixture
+def solver(monkeypatch):
+    return use_in_commands(SkewedSolver(), monkeypatch)
 
 
 def read(text):
@@ -42,10 +58,18 @@ def test_every_kind_of_constraint_holds_in_the_result_and_shows_in_the_report(ra
 
     failing = Ledger(SkewedSolver(fails=lambda number: True))
     assert "diverged" in minimize.check_on_fine_mesh(result, model, failing).fine.failure
-    write_results(minimize.check_on_fine_mesh(result, model, Ledger(solver)), Path())
+    write_results(minimize.check_on_fine_mesh(result, model, Ledger(FinerSolver())), Path())
     written = json.loads(Path("result.json").read_text())
     assert written["optimum"]["cd"] == pytest.approx(0.75 * cruise.cd + 0.25 * fast.cd)
-    assert written["fine"]["cd"] == pytest.approx(written["optimum"]["cd"], abs=0.2e-4)
+    fine = written["fine"]
+    assert fine["recipe"] == "finer"
+    for point, found in zip(fine["points"], result.optimum, strict=True):
+        solved = FinerSolver().solve(found.airfoil, replace(found.flow, alpha=point["alpha"]))
+        assert (point["cl"], point["cd"]) == pytest.approx((solved.cl, solved.cd), abs=1e-12)
+    held_lift, held_alpha = fine["points"]
+    assert held_lift["cl"] == pytest.approx(0.7, abs=1e-4)
+    assert held_lift["alpha"] < cruise.flow.alpha - 0.05
+    assert (held_alpha["alpha"], held_alpha["cd"]) == pytest.approx((1.2, fast.cd - 5e-4))
     assert "Thickness at 0.7" in Path("report.html").read_text(encoding="utf-8")
 
 
@@ -74,6 +98,7 @@ def test_case_files_as_people_type_them():
 def test_the_benchmark_problems_read():
     problems = [read_case(path) for path in (ROOT / "benchmarks" / "problems").glob("*.toml")]
     assert sorted(len(problem.points) for problem in problems) == [1, 1, 1, 3]
+    assert sorted(p.constraints.nose_radius for p in problems) == ["80%", "none", "none", "none"]
 
 
 @pytest.mark.parametrize(
@@ -95,11 +120,43 @@ def test_the_benchmark_problems_read():
         ("rae2822", "gone.dat", "gone.dat"),
     ],
 )
-def test_a_mistake_in_a_case_is_named_before_any_solve(old, new, message):
-    solver = SkewedSolver()
+def test_a_mistake_in_a_case_is_named_before_any_solve(command, solver, old, new, message):
+    Path("case.toml").write_text(EXAMPLE.replace(old, new))
     with pytest.raises(InputError, match=message):
-        minimize.minimize_verified(read(EXAMPLE.replace(old, new)), load_model(), Ledger(solver))
+        command("optimize case.toml")
     assert solver.attempts == 0
+    assert not Path("case").exists()
+
+
+def test_without_a_mistake_that_case_reaches_the_solver(command, solver):
+    Path("case.toml").write_text(EXAMPLE)
+    solver.fails = lambda number: True
+    with pytest.raises(SolveError):
+        command("optimize case.toml")
+    assert solver.attempts > 0
+
+
+@pytest.mark.parametrize(
+    ("option", "least", "most"),
+    [("", 1, 1.05), ("--nose-radius 80%", 0.8, 0.82), ("--nose-radius none", 0, 0.7)],
+)
+def test_the_nose_keeps_its_radius_unless_it_is_freed(command, solver, option, least, most):
+    line = "optimize rae2822 --mach 0.734 --reynolds 6.5e6 --cl 0.824 --cm-min -0.092 --out run"
+    printed = command(f"{line} {option}")
+    result = json.loads(Path("run/result.json").read_text())
+    before, after = (result[design]["nose_radius"] for design in ("baseline", "optimum"))
+    assert least <= after / before <= most
+    assert f"Nose radius {before:.5f} -> {after:.5f}" in " ".join(printed.split())
+    assert f"{after:.5f}" in Path("run/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("most", "share"), [("120%", 0.4), ("90%", 0.4), ("41%", 0.4), ("30%", 0.4 * 0.3)]
+)
+def test_a_greatest_thickness_leaves_the_floor_in_place(rae, most, share):
+    bounds = geometric_bounds(rae.section, Constraints(thickness=(Thickness(0.85, max=most),)))
+    (bound,) = [bound for bound in bounds if bound.x == 0.85]
+    assert bound.lower == pytest.approx(share * bound.baseline)
 
 
 def test_an_unchecked_search_keeps_to_what_the_model_is_sure_of(rae, monkeypatch):

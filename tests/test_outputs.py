@@ -8,23 +8,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fakes import SkewedSolver
+from fakes import SkewedSolver, use_in_commands
 
 from omsurrogate import Airfoil, load_model
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.wall import sonic_cp
-from omsurrogate.errors import InputError
+from omsurrogate.errors import InputError, OmsurrogateError, OutsideDomainError
 from omsurrogate.optimization.drag.minimize import minimize_verified
 from omsurrogate.optimization.drag.problem import Cage, DragProblem, OperatingPoint
 from omsurrogate.report.drag import page_of
 from omsurrogate.storage import sole_use
+from omsurrogate.surrogate.files import save_model
 
 POINT = "--mach 0.73 --reynolds 6.5e6"
 QUICK = f"optimize {POINT} --cl 0.6 --verify none --columns 5"
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
 def test_a_solved_flow_is_plotted_and_kept_in_an_awkward_folder(command, rae, monkeypatch):
@@ -79,6 +80,82 @@ def test_a_full_disk_leaves_the_earlier_results_whole(command):
     assert "report.html" in said
     assert "Make room" in said
     assert contents("run") == before
+
+
+def test_an_infeasible_run_leaves_its_input_and_the_earlier_results(command, monkeypatch):
+    command(QUICK, "rae2822", "--out", "run")
+    before = contents("run")
+    use_in_commands(SkewedSolver(), monkeypatch)
+    line = f"optimize run/optimized.dat {POINT} --cl 0.6 --cm-min 0.5 --overwrite --out"
+    with pytest.raises(OmsurrogateError, match=r"See run/infeasible/report\.html"):
+        command(line, "run")
+    assert contents("run") == before
+    assert json.loads(contents("run/infeasible")["result.json"])["stopped"] == "infeasible"
+    with pytest.raises(OmsurrogateError, match=r"See fresh/report\.html"):
+        command(line, "fresh")
+    assert set(contents("fresh")) - {".lock"} == {"result.json", "report.html"}
+
+
+def test_an_input_or_a_file_that_nothing_replaces_is_kept_with_its_run(command):
+    def results(folder):
+        return {name: content for name, content in contents(folder).items() if name != ".lock"}
+
+    line = f"{QUICK} --out run --overwrite"
+    command(line, "naca2412")
+    command(line, "rae2822")
+    assert not list(Path("run").glob("earlier-*"))
+    first = results("run")
+    command(line, "run/optimized.dat")
+    assert results("run/earlier-1") == first != results("run")
+    Path("run/point1.vtk").write_text("the flow of the second run")
+    second = results("run")
+    command(line, "rae2822")
+    assert results("run/earlier-2") == second
+    assert "point1.vtk" not in results("run")
+
+
+@pytest.mark.parametrize(
+    "line", ["analyze --alpha 1 --plot wing.svg wing.svg", "polar --alpha 0,1 --out . polar.csv"]
+)
+def test_no_input_is_overwritten(command, rae, line):
+    rae.save(line.split()[-1])
+    before = contents(".")
+    with pytest.raises(InputError, match="is an input"):
+        command(f"{line} {POINT} --overwrite")
+    assert contents(".") == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"analyze {POINT} --alpha 1",
+        f"polar {POINT} --alpha 0,1",
+        f"{QUICK} --out run --overwrite",
+    ],
+)
+def test_a_prediction_names_its_model_its_uncertainty_and_its_flow(command, line):
+    model = load_model()
+    model.trained_on["table-mine"] = 300
+    save_model(model, Path("mine.safetensors"))
+    shipped, own = command(line, "rae2822"), command(line, "rae2822", "--model", "mine.safetensors")
+    assert "`default`" in shipped
+    assert "fully turbulent" in shipped
+    assert "within" in shipped or "Uncertainty of Cd, counts" in shipped
+    assert "`mine.safetensors`" in own
+    assert "turbulent" not in own
+    found = json.loads(command(line, "rae2822", "--json"))
+    assert (found["model"], found["transition"]) == ("default", "turbulent")
+
+
+def test_an_unsure_model_promises_nothing_and_the_advice_fits_the_command(command):
+    model = load_model()
+    model.network.weights["doubt"] *= 50**2
+    save_model(model, Path("unsure.safetensors"))
+    with pytest.raises(OutsideDomainError, match=r"uncertainty of Cl.*--verify") as refusal:
+        command(f"{QUICK} rae2822 --out run --model unsure.safetensors")
+    assert "--solver" not in str(refusal.value)
+    with pytest.raises(OutsideDomainError, match=r"uncertainty of Cl.*--solver"):
+        command(f"analyze rae2822 {POINT} --alpha 1 --model unsure.safetensors")
 
 
 def test_a_second_run_in_one_folder_is_refused(command):

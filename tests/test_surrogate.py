@@ -134,7 +134,7 @@ def test_outside_its_domain_the_model_refuses(model, name, flow, cause):
         model.predict(Airfoil.load(name), *flow)
 
 
-@pytest.mark.parametrize("name", ["rae2822", "naca0012", "sc20712", "naca2412"])
+@pytest.mark.parametrize("name", ["rae2822", "naca0012", "sc20410", "naca2412"])
 @pytest.mark.parametrize("mach", [0.6, 0.7, 0.74, 0.78, 0.8])
 def test_past_stall_a_polar_does_not_come_back_into_the_domain(model, name, mach):
     flows = np.array([[mach, alpha, 6.5e6] for alpha in np.arange(0, 10, 0.25)])

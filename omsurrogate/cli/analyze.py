@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from omsurrogate import advice
 from omsurrogate.cli import options
 from omsurrogate.cli.display import show, status
 from omsurrogate.cli.outputs import check_free
@@ -50,22 +51,24 @@ def analyze(
     from omsurrogate.cfd.field import Field
     from omsurrogate.geometry.airfoil import Airfoil
     from omsurrogate.optimization.analysis import Condition, analyze_at
+    from omsurrogate.optimization.source import Source
     from omsurrogate.storage import write_whole
     from omsurrogate.surrogate.files import load_model
 
     condition = Condition(mach, reynolds, cl, alpha, altitude, chord)
     section, network, cfd = Airfoil.load(airfoil), load_model(model), options.solver(solver, mesh)
     if vtk and cfd is None:
-        raise InputError("The surrogate has no flow field. For --vtk, add --solver su2.")
+        raise InputError(
+            f"The surrogate has no flow field. For --vtk, add --solver {advice.SOLVER}."
+        )
     for file, suffixes in ((plot, _IMAGES), (vtk, (".vtk",))):
         if file:
-            check_free(file, overwrite, suffixes)
+            check_free(file, overwrite, suffixes, inputs=(airfoil, model))
     with status.status("Solving"):
         found = analyze_at(network, cfd, section, condition)
-    source = options.source_of(cfd, network)
-    how = f"solved by {source}" if found.verified else f"predicted by the {source}, not verified"
-    title = f"{section.name}, {condition.describe()}: {how}"
-    show(found.summary() | {"source": source} if as_json else _texts(found), as_json, title)
+    source = Source.of(network, cfd)
+    title = f"{section.name}, {condition.describe()}: {source.describe()}"
+    show(found.summary() | source.summary() if as_json else _texts(found), as_json, title)
     if plot:
         write_whole(plot, _pressure_image(found, network, title, plot.suffix[1:].lower()))
     if vtk and (field := Field.of(found.solution)):

@@ -37,6 +37,10 @@ def optimize(
     chord: options.Chord = None,
     cl: Annotated[float | None, Option(help="Lift coefficient to hold.")] = None,
     cm_min: Annotated[float | None, Option(help="Least moment coefficient.")] = None,
+    nose_radius: Annotated[
+        str | None,
+        Option(help="Least nose radius: per unit chord, as in 80%, or none. The baseline's."),
+    ] = None,
     columns: Annotated[int | None, Option(help="FFD control points along the chord; 10.")] = None,
     out: Annotated[
         Path | None, Option(help="Folder for the results; for a case file, its name by default.")
@@ -60,18 +64,19 @@ def optimize(
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Minimize drag: at one lift with no loss of area, or as a case file says."""
+    """Minimize drag: at one lift with no loss of area or nose radius, or as a case file says."""
     from omsurrogate.cfd.ledger import Ledger
     from omsurrogate.optimization.drag import minimize
-    from omsurrogate.report.drag import REPORT, RESULTS, write_results
+    from omsurrogate.report.results import RESULTS, write_results
     from omsurrogate.surrogate.files import load_model
 
     stated = {"mach": mach, "reynolds": reynolds, "cl": cl, "cm_min": cm_min, "columns": columns}
-    problem, out = _problem(airfoil, stated | {"altitude": altitude, "chord": chord}, out)
+    stated_as_text = {"altitude": altitude, "chord": chord, "nose_radius": nose_radius}
+    problem, out = _problem(airfoil, stated | stated_as_text, out)
     network, cfd = load_model(model), options.solver(verify, mesh)
     if (fine_check or vtk) and cfd is None:
         raise InputError("--fine-check and --vtk need a solver. Leave out --verify none.")
-    with claimed(out, RESULTS, overwrite):
+    with claimed(out, RESULTS, overwrite, [model]):
         with status.status("Optimizing"):
             if cfd is None:
                 result = minimize.minimize_unverified(problem, network)
@@ -90,19 +95,20 @@ def optimize(
             with status.status("Checking on the fine mesh"):
                 fine = Ledger(finer, folder=out / SOLVES)
                 result = minimize.check_on_fine_mesh(result, network, fine)
-        write_results(result, out, vtk)
+        report = write_results(result, out, vtk)
     if result.outcome and not result.feasible:
-        raise OmsurrogateError(f"{result.outcome.message} See {out / REPORT}.")
+        raise OmsurrogateError(f"{result.outcome.message} See {report}.")
     if as_json:
         show(result.summary(), as_json)
     else:
-        _show_result(result, out / REPORT)
+        _show_result(result, report)
 
 
 def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[DragProblem, Path]:
     """From a case file or from the options, and the folder for its results."""
     from omsurrogate.geometry.airfoil import Airfoil
     from omsurrogate.optimization.drag.case_file import read_case
+    from omsurrogate.optimization.drag.constraints import Constraints
     from omsurrogate.optimization.drag.problem import Cage, DragProblem, OperatingPoint
 
     given = {name: value for name, value in stated.items() if value is not None}
@@ -115,7 +121,16 @@ def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[Dra
     if missing or out is None:
         raise InputError(f"Give {', '.join(missing + ['--out'] * (out is None))}, or a case file.")
     cage = Cage(int(given.pop("columns", Cage.columns)))
-    return DragProblem(Airfoil.load(source), (OperatingPoint(**given),), cage=cage), out
+    limits = Constraints(nose_radius=_limit(given.pop("nose_radius", Constraints.nose_radius)))
+    return DragProblem(Airfoil.load(source), (OperatingPoint(**given),), limits, cage), out
+
+
+def _limit(text: str) -> float | str:
+    """As a case file would hold it: a number, or else the text."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def _show_check(check: Check) -> None:

@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from omsurrogate.cfd.flow import Solver
-    from omsurrogate.surrogate.model import Model
 
 
 class Source(StrEnum):
@@ -47,7 +46,3 @@ def solver(name: str, mesh: MeshLevel) -> Solver | None:
     if name == "adflow":
         return ADflow(mesh=mesh.value)
     return SU2(mesh=mesh.value) if name == "su2" else None
-
-
-def source_of(cfd: Solver | None, model: Model) -> str:
-    return cfd.recipe if cfd else f"{model.physics} surrogate"

@@ -60,7 +60,7 @@ def polar(
     held |= {"reynolds": reynolds, "altitude": altitude, "chord": chord}
     conditions = [Condition(**held | {swept: value}) for value in values[swept]]
     section, network, cfd = Airfoil.load(airfoil), load_model(model), options.solver(solver, mesh)
-    with claimed(out, (TABLE, FIGURE), overwrite) if out else nullcontext():
+    with claimed(out, (TABLE, FIGURE), overwrite, (airfoil, model)) if out else nullcontext():
         ledger = cfd and Ledger(cfd, folder=out and out / SOLVES)
         with progress_bar(shown=cfd is not None) as bar:
             on_point = partial(bar.advance, bar.add_task("Solving", total=len(conditions)))
@@ -73,8 +73,8 @@ def polar(
         return
     rows = found.rows()
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    facts = {"divergence_mach": found.divergence_mach(), "verified": found.recipe is not None}
-    show(columns | facts | {"source": options.source_of(cfd, network)}, as_json)
+    facts = {"divergence_mach": found.divergence_mach(), "verified": found.source.verified}
+    show(columns | facts | found.source.summary(), as_json)
 
 
 def _numbers(text: str, name: str) -> list[float]:

@@ -15,6 +15,7 @@ from omsurrogate.cfd.process import in_parallel
 from omsurrogate.errors import OutsideDomainError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.optimization.analysis import Analysis, Condition, analyze_at
+from omsurrogate.optimization.source import Source
 from omsurrogate.surrogate.model import Model
 
 DIVERGENCE_SLOPE = 0.1  # of Cd by Mach
@@ -25,17 +26,17 @@ _NUMBERS = ("mach", "reynolds", "alpha", *COEFFICIENTS)
 
 @dataclass(frozen=True, eq=False)
 class Polar:
-    """For each condition, its `Analysis` or why it has none. ``recipe`` is None if predicted."""
+    """For each condition, its `Analysis` or why it has none."""
 
     airfoil: Airfoil
     swept: Swept
     conditions: Sequence[Condition]
     points: list[Analysis | Failure]
-    recipe: str | None
+    source: Source
 
     def rows(self) -> list[dict[str, float | str | None]]:
         """A point with no result keeps what was asked of it, and has None for the rest."""
-        doubts = [] if self.recipe else [f"{name}_uncertainty" for name in COEFFICIENTS]
+        doubts = [] if self.source.verified else [f"{name}_uncertainty" for name in COEFFICIENTS]
         rows = []
         for asked, found in zip(self.conditions, self.points, strict=True):
             if isinstance(found, Analysis):
@@ -98,4 +99,4 @@ def sweep(
     failures = [point for point in points if not isinstance(point, Analysis)]
     if len(failures) == len(points):
         raise failures[0]
-    return Polar(airfoil, swept, ordered, points, solver.recipe if solver else None)
+    return Polar(airfoil, swept, ordered, points, Source.of(model, solver))

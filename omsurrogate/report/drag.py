@@ -1,47 +1,12 @@
-"""What is said of a drag problem's result, in the terminal and in its files."""
+"""What is said of a drag problem's result, in the terminal and in its report."""
 
 from __future__ import annotations
 
-import json
-from dataclasses import replace
-from pathlib import Path
-
-from omsurrogate.cfd.field import Field
 from omsurrogate.cfd.flow import COUNT
-from omsurrogate.optimization.drag.assembly import point_name
-from omsurrogate.optimization.drag.problem import MAX_POINTS
 from omsurrogate.optimization.drag.result import DragResult
 from omsurrogate.optimization.outcome import Standing
 from omsurrogate.report import tables
 from omsurrogate.report.page import Page
-from omsurrogate.storage import write_together
-
-FORMAT_VERSION = 1
-AIRFOIL, RESULT, REPORT = "optimized.dat", "result.json", "report.html"
-FIELDS = [f"{point_name(number)}.vtk" for number in range(MAX_POINTS)]
-RESULTS = (AIRFOIL, RESULT, REPORT, *FIELDS)
-
-
-def write_results(result: DragResult, folder: Path, with_fields: bool = False) -> None:
-    """Replace all the `RESULTS` in ``folder``, or on a full disk, none.
-
-    A design that breaks the constraints is reported, but is not written as the optimum.
-    """
-    summary = {"format": FORMAT_VERSION} | result.summary()
-    files = {
-        RESULT: (json.dumps(summary, indent=2) + "\n").encode(),
-        REPORT: page_of(result).render().encode(),
-    }
-    if result.feasible:
-        note = "optimized" if result.outcome else "optimized, UNVERIFIED"
-        name = f"{result.problem.airfoil.name} ({note})"
-        files[AIRFOIL] = replace(result.optimum[0].airfoil, name=name).as_selig()
-    for number, found in enumerate(result.optimum if with_fields and result.feasible else []):
-        if field := Field.of(found.solution):
-            files[FIELDS[number]] = field.as_vtk()
-    write_together({folder / name: content for name, content in files.items()})
-    for name in set(RESULTS) - set(files):
-        (folder / name).unlink(missing_ok=True)
 
 
 def page_of(result: DragResult) -> Page:
@@ -69,7 +34,11 @@ def page_of(result: DragResult) -> Page:
 def _headline(result: DragResult) -> str:
     change = f"{abs(result.drag_reduction):.1%} {'less' if result.drag_reduction >= 0 else 'more'}"
     if result.outcome is None:
-        return f"UNVERIFIED: the surrogate predicts {change} drag. No solver has checked this."
+        source = result.source
+        return (
+            f"UNVERIFIED: the surrogate `{source.model}` predicts {change} drag"
+            f"{source.assumption}. No solver has checked this."
+        )
     return tables.headline(result.outcome, f"{change} drag")
 
 

@@ -18,8 +18,7 @@ _LABELS = {"alpha": "Alpha, deg", "cl": "Cl", "cd": "Cd, counts", "cm": "Cm", "m
 
 def heading(polar: Polar) -> str:
     asked = polar.conditions[0]
-    how = f"solved by {polar.recipe}" if polar.recipe else "predicted, not verified"
-    return f"{polar.airfoil.name}, {asked.describe(but=polar.swept)}: {how}"
+    return f"{polar.airfoil.name}, {asked.describe(but=polar.swept)}: {polar.source.describe()}"
 
 
 def as_csv(polar: Polar) -> bytes:
@@ -50,10 +49,10 @@ def _against_swept(axes: Axes, polar: Polar, name: str) -> None:
     x = np.array([getattr(condition, polar.swept) for condition in polar.conditions])
     y, doubt = polar.column(name) / unit, polar.column(f"{name}_uncertainty") / unit
     axes.plot(x, y, ".-", color=BLUE)
-    if polar.recipe is None:
+    if not polar.source.verified:
         axes.fill_between(x, y - doubt, y + doubt, alpha=0.2, color=BLUE, label="90% interval")
     if (empty := x[np.isnan(y)]).size:
-        label = "failed" if polar.recipe else "outside the domain"
+        label = "failed" if polar.source.verified else "outside the domain"
         along = axes.get_xaxis_transform()
         axes.plot(empty, 0 * empty, "x", color=RED, label=label, transform=along, clip_on=False)
 

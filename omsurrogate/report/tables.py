@@ -8,6 +8,7 @@ from omsurrogate.cfd.flow import COUNT
 from omsurrogate.geometry import measures
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.outcome import Check, Outcome
+from omsurrogate.optimization.source import Source
 
 CHECK_COLUMNS = ("check", "predicted", "verified", "Cl", "Cm", "step", "solves", "verdict")
 
@@ -15,7 +16,7 @@ CHECK_COLUMNS = ("check", "predicted", "verified", "Cl", "Cm", "step", "solves",
 def headline(outcome: Outcome, gain: str) -> str:
     if outcome.reason == "infeasible":
         return "No design met the constraints. These values are of the last one accepted."
-    return f"Verified by {outcome.recipe}: {gain}."
+    return f"Verified by {outcome.recipe}: {gain}{Source.of_recipe(outcome.recipe).assumption}."
 
 
 def remarks(outcome: Outcome) -> list[str]:
@@ -64,5 +65,12 @@ def _figures(points: Sequence[Analysis]) -> dict[str, str]:
             f"{at}Cm": f"{point.cm:.4f}",
             f"{at}Alpha, deg": f"{point.flow.alpha:.4f}",
         }
+        for name, value in point.uncertainty.items():
+            label = f"{at}Uncertainty of {name.capitalize()}{', counts' * (name == 'cd')}"
+            rows[label] = f"{value / COUNT:.2f}" if name == "cd" else f"{value:.4f}"
     shape = measures.summary(points[0].airfoil.section)
-    return rows | {"Area": f"{shape['area']:.5f}", "Thickness": f"{shape['thickness']:.4f}"}
+    return rows | {
+        "Area": f"{shape['area']:.5f}",
+        "Thickness": f"{shape['thickness']:.4f}",
+        "Nose radius": f"{shape['nose_radius']:.5f}",
+    }

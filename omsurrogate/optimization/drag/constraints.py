@@ -41,16 +41,23 @@ class Thickness:
 
 @dataclass(frozen=True)
 class Constraints:
-    """``area`` and ``nose_radius`` are the least allowed; ``te_thickness`` is exact."""
+    """``area`` and ``nose_radius`` are the least allowed; ``te_thickness`` is exact.
+
+    A free nose is sharpened for a few counts at cruise, which costs a fifth of the lift at low
+    speed. So its radius is kept unless ``nose_radius`` says otherwise; ``"none"`` frees it.
+    """
 
     area: Limit = "100%"
     thickness: tuple[Thickness, ...] = ()
-    nose_radius: Limit | None = None
+    nose_radius: Limit | None = "100%"
     te_thickness: Limit = "100%"
 
 
 # So that no part thins to a blade.
-SLENDEREST = tuple(Thickness(x, "40%") for x in (0.01, 0.05, 0.2, 0.5, 0.7, 0.85, 0.95, 0.99))
+FLOOR = 0.4  # of the baseline's thickness
+SLENDEREST = tuple(
+    Thickness(x, f"{FLOOR:.0%}") for x in (0.01, 0.05, 0.2, 0.5, 0.7, 0.85, 0.95, 0.99)
+)
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ def geometric_bounds(section: Section, limits: Constraints) -> list[Bound]:
     """Those that the user set, and the built-in ones at the stations that have none of those."""
     area, radius = measures.area(section), measures.nose_radius(section)
     bounds = [Bound("area", area, resolve(limits.area, area))]
-    if limits.nose_radius is not None:
+    if limits.nose_radius is not None and str(limits.nose_radius).strip().lower() != "none":
         bounds.append(Bound("nose_radius", radius, resolve(limits.nose_radius, radius)))
     if len({f"{limit.x:g}" for limit in limits.thickness}) < len(limits.thickness):
         raise InputError("Two thickness limits have the same `x`. Give `min` and `max` in one.")
@@ -85,6 +92,9 @@ def geometric_bounds(section: Section, limits: Constraints) -> list[Bound]:
         now = measures.thickness(section, [limit.x]).item()
         least = "100%" if limit.min is None and limit.max is None else limit.min
         lower, upper = (None if end is None else resolve(end, now) for end in (least, limit.max))
+        if lower is None and upper is not None:
+            # A greatest thickness leaves the floor in place, unless it lies below the floor itself.
+            lower = FLOOR * (now if upper > FLOOR * now else upper)
         if lower is not None and upper is not None and lower > upper:
             raise InputError(f"At x = {limit.x:g}, the least thickness is above the greatest.")
         bounds.append(Bound("thickness", now, lower, upper, limit.x))

@@ -22,6 +22,7 @@ from omsurrogate.optimization.drag.result import DragResult, FineCheck
 from omsurrogate.optimization.driver import VerifiedDriver
 from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Cost
+from omsurrogate.optimization.source import Source
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.uncertainty import CAUTION
 
@@ -47,7 +48,7 @@ def minimize_verified(
     setup.run_driver()
     outcome = setup.driver.outcome
     optimum = [Analysis.of(solution) for solution in outcome.best.solutions.values()]
-    return DragResult(problem, baseline, optimum, outcome)
+    return DragResult(problem, baseline, optimum, Source.of(model, ledger), outcome)
 
 
 def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
@@ -75,7 +76,8 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
         point.flow(setup.get_val(f"{name}.alpha").item())
         for name, point in zip(names, problem.points, strict=True)
     )
-    return DragResult(problem, baseline, [Analysis.predicted(model, airfoil, f) for f in flows])
+    optimum = [Analysis.predicted(model, airfoil, flow) for flow in flows]
+    return DragResult(problem, baseline, optimum, Source.of(model, None))
 
 
 def check_on_fine_mesh(result: DragResult, model: Model, ledger: Ledger) -> DragResult:

@@ -10,6 +10,7 @@ from omsurrogate.geometry import measures
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.optimization.outcome import Cost, Outcome
+from omsurrogate.optimization.source import Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class DragResult:
     problem: DragProblem
     baseline: list[Analysis]
     optimum: list[Analysis]
+    source: Source
     outcome: Outcome | None = field(default=None, repr=False)
     fine: FineCheck | None = None
 
@@ -50,6 +52,7 @@ class DragResult:
         stated = {"points": [asdict(point) for point in problem.points]}
         return {
             "verified": outcome is not None,
+            **self.source.summary(),
             "airfoil": problem.airfoil.name,
             "problem": stated
             | {name: asdict(getattr(problem, name)) for name in ("constraints", "cage")},

@@ -1,0 +1,66 @@
+"""Where a result's values come from, and what that assumes of the flow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from omsurrogate.cfd.flow import Solver
+from omsurrogate.surrogate.model import Model
+
+_TURBULENT_RECIPES = ("su2-rans-", "adflow-rans-")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A solver or a model.
+
+    Attributes
+    ----------
+    name
+        The solver's recipe, or the kind of surrogate.
+    model
+        The name of the model that predicted the values; None if a solver found them.
+    turbulent
+        Whether the flow is known to be turbulent from the leading edge. That is not known of a
+        user's own solver, nor of a model that has learned from one.
+    """
+
+    name: str
+    model: str | None
+    turbulent: bool
+
+    @classmethod
+    def of(cls, model: Model, solver: Solver | None) -> Source:
+        """``solver``, or the model if that is None."""
+        if solver is not None:
+            return cls.of_recipe(solver.recipe)
+        viscous = [recipe for recipe in model.trained_on if "-euler-" not in recipe]
+        turbulent = model.physics == "rans" and _all_turbulent(viscous)
+        return cls(f"{model.physics} surrogate", model.name, turbulent)
+
+    @classmethod
+    def of_recipe(cls, recipe: str) -> Source:
+        return cls(recipe, None, _all_turbulent([recipe]))
+
+    @property
+    def verified(self) -> bool:
+        return self.model is None
+
+    @property
+    def assumption(self) -> str:
+        """A clause on the flow to append to a statement of the result; empty if none is known."""
+        return ", in fully turbulent flow" * self.turbulent
+
+    def describe(self) -> str:
+        if self.verified:
+            return f"solved by {self.name}{self.assumption}"
+        return f"predicted by the {self.name} `{self.model}`{self.assumption}, not verified"
+
+    def summary(self) -> dict[str, str | None]:
+        transition = "turbulent" if self.turbulent else None
+        return {"source": self.name, "model": self.model, "transition": transition}
+
+
+def _all_turbulent(recipes: Iterable[str]) -> bool:
+    return all(recipe.startswith(_TURBULENT_RECIPES) for recipe in recipes)

@@ -1,0 +1,76 @@
+"""The files of a drag problem's result. Writing them loses no input and no earlier result."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from omsurrogate.cfd.field import Field
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.optimization.drag.assembly import point_name
+from omsurrogate.optimization.drag.problem import MAX_POINTS
+from omsurrogate.optimization.drag.result import DragResult
+from omsurrogate.report.drag import page_of
+from omsurrogate.storage import write_together
+
+FORMAT_VERSION = 1
+AIRFOIL, RESULT, REPORT = "optimized.dat", "result.json", "report.html"
+FIELDS = [f"{point_name(number)}.vtk" for number in range(MAX_POINTS)]
+RESULTS = (AIRFOIL, RESULT, REPORT, *FIELDS)
+
+
+def write_results(result: DragResult, folder: Path, with_fields: bool = False) -> Path:
+    """Write all of the result's files, or on a full disk, none. Gives the path of the report.
+
+    The `RESULTS` in a folder always belong to one run. A run that met no constraints has no
+    design to replace an earlier one with, so it is then reported in the subfolder ``infeasible``.
+    An earlier run is moved to ``earlier-1``, ``earlier-2`` and so on if its design was this run's
+    baseline, or if it has a file that this run does not replace.
+    """
+    files = _files(result, with_fields)
+    earlier = [name for name in RESULTS if (folder / name).exists()]
+    unreplaced = [name for name in earlier if name not in files]
+    if unreplaced and not result.feasible:
+        folder, unreplaced = folder / "infeasible", []
+        folder.mkdir(exist_ok=True)
+    elif unreplaced or _holds(folder / AIRFOIL, result.problem.airfoil):
+        names = (f"earlier-{number}" for number in itertools.count(1))
+        kept = next(name for name in names if not (folder / name).exists())
+        (folder / kept).mkdir()
+        # The copies come first, so that they are in place before anything is replaced.
+        files = {f"{kept}/{name}": (folder / name).read_bytes() for name in earlier} | files
+    write_together({folder / name: content for name, content in files.items()})
+    for name in unreplaced:
+        (folder / name).unlink()
+    return folder / REPORT
+
+
+def _files(result: DragResult, with_fields: bool) -> dict[str, bytes]:
+    """A design that breaks the constraints is reported, but is not written as the optimum."""
+    summary = {"format": FORMAT_VERSION} | result.summary()
+    files = {
+        RESULT: (json.dumps(summary, indent=2) + "\n").encode(),
+        REPORT: page_of(result).render().encode(),
+    }
+    if not result.feasible:
+        return files
+    note = "optimized" if result.outcome else "optimized, UNVERIFIED"
+    name = f"{result.problem.airfoil.name} ({note})"
+    files[AIRFOIL] = replace(result.optimum[0].airfoil, name=name).as_selig()
+    for number, found in enumerate(result.optimum if with_fields else []):
+        if field := Field.of(found.solution):
+            files[FIELDS[number]] = field.as_vtk()
+    return files
+
+
+def _holds(file: Path, airfoil: Airfoil) -> bool:
+    """By the points, so that it does not matter how a command or a case file named the file."""
+    with suppress(InputError):
+        return np.array_equal(Airfoil.load(file).coords, airfoil.coords)
+    return False
