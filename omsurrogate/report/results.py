@@ -28,7 +28,7 @@ RESULTS = (AIRFOIL, RESULT, REPORT, *FIELDS)
 def write_results(result: DragResult, folder: Path, with_fields: bool = False) -> Path:
     """Write all of the result's files, or on a full disk, none. Gives the path of the report.
 
-    The `RESULTS` in a folder always belong to one run. A run that met no constraints has no
+    The `RESULTS` in a folder always belong to one run. An infeasible run has no
     design to replace an earlier one with, so it is then reported in the subfolder ``infeasible``.
     An earlier run is moved to ``earlier-1``, ``earlier-2`` and so on if its design was this run's
     baseline, or if it has a file that this run does not replace.
