@@ -61,7 +61,7 @@ def test_the_commands_of_the_manual(command, monkeypatch, rae):
     """With stand-ins for what takes minutes: the solver, the searches and the training."""
     monkeypatch.setattr("omsurrogate.cfd.su2.SU2", lambda mesh: SkewedSolver())
     Path("CASE.toml").write_text(*blocks("docs/optimize.md", "toml"))
-    Path("quick.toml").write_text("steps = 5\nwidth = 8")
+    Path("quick.toml").write_text("steps = 60\nwidth = 8")
     rae.save("wing.dat")
     rows = itertools.product([0.68, 0.72], [0.5, 1.5, 2.5], [8e6, 1.2e7])
     solved = [SkewedSolver().solve(rae, Flow(*row)) for row in rows]

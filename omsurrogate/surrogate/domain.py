@@ -70,7 +70,7 @@ _QUANTITIES = {
 }
 _UNCERTAINTIES = {
     "cl_uncertainty": _Quantity("The uncertainty of Cl", 0.04, has_lower=False),
-    "cd_uncertainty": _Quantity("The uncertainty of Cd, as a share of it,", 0.16, has_lower=False),
+    "cd_uncertainty": _Quantity("The relative uncertainty of Cd", 0.16, has_lower=False),
     "cm_uncertainty": _Quantity("The uncertainty of Cm", 0.012, has_lower=False),
 }
 _LIMITED = _QUANTITIES | _UNCERTAINTIES

@@ -146,7 +146,7 @@ class Model:
         if not crossings.size:
             raise OutsideDomainError(
                 f"The model does not reach Cl {cl:g} with this section at Mach {mach:g}. "
-                + advice.ANALYZE
+                f"Check that lift. {advice.ANALYZE}"
             )
         bracket = alphas[crossings[0] : crossings[0] + 2]
         return float(brentq(excess, *bracket))
