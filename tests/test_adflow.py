@@ -71,6 +71,15 @@ def test_rans_pressures_add_up_and_an_adjoint_matches_differences_on_a_blunt_sec
         assert 2 * step * slope == pytest.approx(change, rel=0.02), wrt
 
 
+def test_a_flow_close_to_a_shock_free_design_converges(real, rae):
+    """An optimum of ADODG Case 2, where coupling the turbulence too soon stalls."""
+    bottom = [1545, 886, -3035, 1301, 3019, -7554, 5347, -5456, 578, 0]
+    top = [-1616, -1005, -784, -872, -720, -339, 1914, -594, 1696, 0]
+    airfoil = Airfoil(FFD.around(rae.coords, 10).deform(1e-5 * np.array(bottom + top)))
+    solution = RANS.solve(airfoil, Flow(0.734, 2.89, 6.5e6))
+    assert (solution.cl, solution.cd) == pytest.approx((0.8309, 0.01120), rel=2e-3)
+
+
 def test_two_ranks_give_what_one_does(real, rae):
     if shutil.which("mpirun") is None:
         pytest.skip("there is no mpirun")

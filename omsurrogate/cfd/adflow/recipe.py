@@ -24,11 +24,12 @@ _DISCRETIZATION: Options = {
 }
 _CONVERGENCE: Options = {
     "L2Convergence": 1e-10,  # of the free stream's residual
-    "nCycles": 2000,
+    "nCycles": 2000,  # with Krylov iterations. Most flows take under 500, and hard ones 1,200
     "useANKSolver": True,
     "ANKSecondOrdSwitchTol": 1e-3,
-    "ANKCoupledSwitchTol": 1e-4,  # solved apart, flow and turbulence cycle at a shock
-    "ANKNSubiterTurb": 3,
+    # Solved apart, flow and turbulence cycle at a shock. Coupled any sooner than this, the line
+    # search shrinks to nothing close to a shock-free design, however many cycles it is given.
+    "ANKCoupledSwitchTol": 1e-5,
     "nSubiterTurb": 10,
     "useNKSolver": True,
     "NKSwitchTol": 1e-7,
