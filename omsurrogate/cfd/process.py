@@ -22,8 +22,8 @@ _RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID")
 _LAUNCHER_VARIABLE = re.compile(
     r"(?!OMPI_ALLOW_RUN_AS_ROOT)(OMPI|OPAL_USER|ORTE|PMIX?|PRTE|HYDI|HYDRA|MPI_LOCAL[A-Z]+$)(_|$)"
 )
-# A solver that has lost its parent may write for a moment longer.
-_REMOVE_AT_END = 'read -r line; for pause in 0 1 2 4 8; do sleep $pause; rm -rf "$1" && break; done'
+# A solver runs on until its next line of output, and MPI may make the folder again before that.
+_REMOVE_AT_END = 'read -r line; for pause in 0 1 2 4 8 16; do sleep $pause; rm -rf "$1"; done'
 
 
 @dataclass(frozen=True)
