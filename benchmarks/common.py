@@ -12,9 +12,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from omsurrogate.cfd.flow import COUNT, Solution
-from omsurrogate.cfd.process import available_cores
-from omsurrogate.cfd.su2.recipe import VERSION
+from omsurrogate.cfd.flow import COUNT, RECIPE_VERSION, Solution
+from omsurrogate.cfd.parallel import available_cores
 
 ROOT = Path(__file__).parents[1]
 DATA, RESULTS = ROOT / "data", ROOT / "benchmarks" / "results"
@@ -42,7 +41,7 @@ def median_seconds(calls: dict[str, Callable[[], object]], repeats: int) -> dict
 
 def kept(name: str, solve: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """Solver results that do not depend on the model. They are solved once, and kept in build/."""
-    path = ROOT / "build" / f"{name}-v{VERSION}.npz"
+    path = ROOT / "build" / f"{name}-v{RECIPE_VERSION}.npz"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
         np.savez(path, **solve())
@@ -65,6 +64,6 @@ def record(
 ) -> None:
     """Keep the results with the recipe's version, and print them, or only the entry ``shown``."""
     rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
-    text = json.dumps({"recipe_version": VERSION} | rounded, indent=1)
+    text = json.dumps({"recipe_version": RECIPE_VERSION} | rounded, indent=1)
     (folder / f"{name}.json").write_text(text + "\n")
     print(json.dumps(rounded[shown], indent=1) if shown else text)

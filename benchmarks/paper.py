@@ -23,7 +23,7 @@ from common import RESULTS, ROOT, record
 from study import peers, plots, score
 from study.models import ENTRIES, RECIPES, examples_of, measured, trained, training_cases
 
-from omsurrogate.cfd.process import available_cores
+from omsurrogate.cfd.parallel import available_cores
 from omsurrogate.data.cases import Split
 from omsurrogate.surrogate import metrics
 from omsurrogate.surrogate.examples import Examples

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from omsurrogate.cfd.adflow import ADflow as ADflow
+    from omsurrogate.cfd.builtin import Builtin as Builtin
     from omsurrogate.cfd.flow import Flow as Flow
     from omsurrogate.cfd.su2 import SU2 as SU2
     from omsurrogate.cfd.trim import trim as trim
@@ -29,6 +30,7 @@ _HOMES = {
     "ADflow": "cfd.adflow",
     "Airfoil": "geometry.airfoil",
     "AirfoilMeasures": "components.measures",
+    "Builtin": "cfd.builtin",
     "FFDGeometry": "components.ffd",
     "Flow": "cfd.flow",
     "OmsurrogateError": "errors",

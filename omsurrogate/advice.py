@@ -1,9 +1,9 @@
 """What error messages advise when a case needs a flow solver, for each way of using the package."""
 
-SOLVER = "su2"
+SOLVER = "builtin"
 """The solver that the messages name."""
 
-ANALYZE = f"Solve this case with `--solver {SOLVER}`, or in Python with SU2()."
+ANALYZE = f"Solve this case with `--solver {SOLVER}`, or in Python with Builtin()."
 OPTIMIZE = f"Run with `--verify {SOLVER}`, which works outside the model's domain too."
 COMPONENT = (
     "Use RANSAero or VerifiedDriver here. With another optimizer, constrain domain_margin to at "

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+PASSING = ("timeout", "killed", "crashed")
+"""The reasons of a `SolveError` that the machine caused, not the case: it is worth another try."""
+
 
 class OmsurrogateError(Exception):
     """Base of all errors whose message is written for the user."""
@@ -25,8 +28,8 @@ class SolveError(OmsurrogateError):
     Attributes
     ----------
     reason
-        One of ``mesh``, ``diverged``, ``stalled``, ``timeout``, ``killed``, ``crashed`` and
-        ``lift`` (the target lift was not reached).
+        One of ``mesh``, ``diverged``, ``stalled`` (the iterations did not converge), ``timeout``,
+        ``killed``, ``crashed`` and ``lift`` (the target lift was not reached).
     log
         What the solver printed.
     cpu_seconds
@@ -41,4 +44,9 @@ class SolveError(OmsurrogateError):
         self.cpu_seconds = cpu_seconds
 
     def __str__(self) -> str:
-        return f"The solve failed ({self.reason}): {self.detail}"
+        return f"The solve failed ({in_words(self.reason)}): {self.detail}"
+
+
+def in_words(reason: str) -> str:
+    """A `SolveError`'s reason as it is shown. To an aerodynamicist, "stalled" would mean stall."""
+    return {"stalled": "not converged", "lift": "lift out of reach"}.get(reason, reason)

@@ -72,7 +72,8 @@ def test_stored_solves_are_cases_and_a_damaged_one_is_named(rae):
 def test_ctrl_c_ends_programs_that_run_side_by_side():
     code = """
 import pathlib, signal
-from omsurrogate.cfd.process import in_parallel, run_program
+from omsurrogate.cfd.parallel import in_parallel
+from omsurrogate.cfd.process import run_program
 signal.signal(signal.SIGINT, signal.default_int_handler)
 command = ["/bin/sh", "-c", "touch $$.pid; exec sleep 600"]
 in_parallel([lambda: run_program(command, pathlib.Path(), {"PATH": "/usr/bin:/bin"}, 600)] * 64)

@@ -15,13 +15,18 @@ import safetensors.numpy
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Flow, Gradient, Physics, Solution, Weights
-from omsurrogate.errors import InputError, SolveError
+from omsurrogate.cfd.mesh import build_mesh
+from omsurrogate.cfd.wall import wall_values
+from omsurrogate.errors import PASSING, InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.storage import check_version, write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_KEY, _ENTRY_KEY = "omsurrogate.solve_format", "omsurrogate.solve"
-_LASTING = ("mesh", "diverged", "stalled")  # failures that the case itself causes
+
+Question = Weights | str | float | None
+"""What is asked of a shape and a flow: an adjoint, by its weights or its output's name; the flow
+at a lift, for which the given alpha is a guess; or with None, the flow itself."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,16 @@ class Archive:
         self._folder, self._recipe, self._physics = folder, recipe, physics
 
     def find(
-        self, airfoil: Airfoil, flow: Flow, of: Weights | None = None
+        self, airfoil: Airfoil, flow: Flow, of: Question = None
     ) -> Solution | Gradient | SolveError | None:
-        """How the flow, or its adjoint ``of`` some weights, ended; None if it has not been run."""
+        """How the solve ended; None if it has not been run."""
         path = self._path(airfoil, flow, of)
         if not path.exists():
             return None
         entry, arrays = _read(path)
         if entry.failed:
             return SolveError(**entry.values)
-        if of is not None:
+        if is_adjoint(of):
             return Gradient(arrays["coords"], **entry.values)
         return _solution(airfoil, entry, arrays)
 
@@ -59,25 +64,31 @@ class Archive:
         self,
         airfoil: Airfoil,
         flow: Flow,
-        of: Weights | None,
+        of: Question,
         end: Solution | Gradient | SolveError,
     ) -> None:
         """A failure that the machine caused is left out, so that the solve is tried again."""
-        if isinstance(end, SolveError) and end.reason not in _LASTING:
+        if isinstance(end, SolveError) and end.reason in PASSING:
             return
         parts = {"coords": airfoil.coords} | vars(end)
         arrays = {k: np.ascontiguousarray(v) for k, v in parts.items() if isinstance(v, np.ndarray)}
         values = {k: v for k, v in parts.items() if k not in (*arrays, "airfoil", "flow")}
-        entry = _Entry(self._recipe, self._physics, flow, isinstance(end, SolveError), values)
+        solved = end.flow if isinstance(end, Solution) else flow
+        entry = _Entry(self._recipe, self._physics, solved, isinstance(end, SolveError), values)
         text = msgspec.json.encode(entry, enc_hook=lambda number: number.item()).decode()
         self._folder.mkdir(parents=True, exist_ok=True)
         metadata = {_VERSION_KEY: str(FORMAT_VERSION), _ENTRY_KEY: text}
         write_whole(self._path(airfoil, flow, of), safetensors.numpy.save(arrays, metadata))
 
-    def _path(self, airfoil: Airfoil, flow: Flow, of: Weights | None) -> Path:
-        numbers = np.concatenate([airfoil.coords.ravel(), astuple(flow), of or ()]) + 0.0
-        key = hashlib.sha256(self._recipe.encode() + numbers.tobytes()).hexdigest()[:24]
-        return self._folder / f"{'adjoint' if of else 'flow'}-{key}.safetensors"
+    def _path(self, airfoil: Airfoil, flow: Flow, of: Question) -> Path:
+        name, more = (of, ()) if isinstance(of, str) else ("", () if of is None else of)
+        numbers = np.hstack([airfoil.coords.ravel(), astuple(flow), more]) + 0.0
+        key = hashlib.sha256((self._recipe + name).encode() + numbers.tobytes()).hexdigest()[:24]
+        return self._folder / f"{'adjoint' if is_adjoint(of) else 'flow'}-{key}.safetensors"
+
+
+def is_adjoint(of: Question) -> bool:
+    return isinstance(of, tuple | str)
 
 
 def read_solutions(folder: Path) -> Iterator[tuple[str, Physics, Solution]]:
@@ -90,7 +101,13 @@ def read_solutions(folder: Path) -> Iterator[tuple[str, Physics, Solution]]:
 
 
 def _solution(airfoil: Airfoil, entry: _Entry, arrays: dict[str, Array]) -> Solution:
-    return Solution(airfoil, entry.flow, cp=arrays["cp"], state=arrays["state"], **entry.values)
+    values: dict[str, Any] = {**entry.values, **arrays}
+    del values["coords"]
+    if values.get("mesh") and "cf" not in values:  # format 1 has the field, but not its friction
+        reynolds = entry.flow.reynolds if entry.physics == "rans" else None
+        mesh = build_mesh(airfoil.section, values["mesh"], reynolds)
+        values = wall_values(mesh, values["state"], entry.flow) | values
+    return Solution(airfoil, entry.flow, **values)
 
 
 def _read(path: Path) -> tuple[_Entry, dict[str, Array]]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
@@ -14,13 +15,27 @@ from omsurrogate.geometry.stations import cosine_stations, surface_order
 COUNT = 1e-4
 """One drag count."""
 GAMMA = 1.4
+SUTHERLAND = 110.4 / 288.15
+"""The constant of Sutherland's law of viscosity, over the free stream's temperature."""
+EIGENVALUE_FLOOR = 0.27
+"""Times the Mach number: the least share of the greatest eigenvalue that dissipation uses."""
 
 Coefficient = Literal["cl", "cd", "cm"]
 COEFFICIENTS: tuple[Coefficient, ...] = ("cl", "cd", "cm")
+WALL_OUTPUTS = ("cd_friction", "cd_pressure", "separation")
+"""The further numbers that a solver gives, and the surrogate does not."""
+Output = Literal[Coefficient, "cd_friction", "cd_pressure", "separation"]
+"""What the built-in solver has an adjoint of."""
 Weights = tuple[float, float, float]
 """Of Cl, Cd and Cm, in a sum whose gradient takes one adjoint solve."""
 Physics = Literal["euler", "rans"]
 Level = Literal["coarse", "standard", "fine"]
+
+RECIPE_VERSION = 1
+"""Of the equations that SU2 and the built-in solver share. It goes up with any change to them or to
+the mesher, since stored cases depend on it."""
+LARGELY_SEPARATED = 0.25
+"""The ``separation`` above which a result is marked. Steady RANS is a rough guide there."""
 
 UNSTEADY = "The flow may be unsteady here (buffet or stall). Try a lower lift or Mach number."
 
@@ -66,11 +81,17 @@ class Solution:
     cp
         At `CP_X`.
     separation
-        The share of the chord under reversed flow, both surfaces added. Zero for Euler.
+        The share of the chord under reversed flow, both surfaces added. It is a smooth function of
+        the flow, and zero for Euler.
     state
         The solver's own field, for warm starts and adjoints.
     mesh
         The level of omsurrogate's mesh, if ``state`` is a field on it as in `wall`.
+    cd_friction, cf
+        The drag of the wall's shear, and the skin friction at `CP_X`, positive toward the tail.
+        Both are zero for Euler, and None if a solver of your own leaves them out.
+    program
+        The release of an outside program that solved it, where that is known.
     """
 
     airfoil: Airfoil
@@ -84,6 +105,18 @@ class Solution:
     cpu_seconds: float
     state: Array = field(repr=False)
     mesh: Level | None = None
+    cd_friction: float | None = None
+    cf: Array | None = field(default=None, repr=False)
+    program: str | None = None
+
+    @property
+    def cd_pressure(self) -> float | None:
+        """The rest of the drag."""
+        return None if self.cd_friction is None else self.cd - self.cd_friction
+
+    @property
+    def largely_separated(self) -> bool:
+        return self.separation > LARGELY_SEPARATED
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +133,8 @@ class Gradient:
 class Solver(Protocol):
     """A flow solver. Its methods raise `SolveError` unless they converge, and are thread-safe.
 
-    One without an adjoint leaves out `gradient`.
+    One without an adjoint leaves out `gradient`. One that can find alpha by itself may add
+    ``solve_at_lift(airfoil, guess, cl)``, which `trim` then calls.
     """
 
     @property
@@ -118,9 +152,25 @@ class Solver(Protocol):
         """Solve the adjoint of one coefficient, or of a weighted sum of the three."""
 
 
-def weights_of(of: Coefficient | Weights) -> Weights:
+def weights_of(of: Output | Weights) -> Weights:
     if not isinstance(of, str):
         return float(of[0]), float(of[1]), float(of[2])
     if of not in COEFFICIENTS:
-        raise InputError(f"There is no adjoint of {of!r}. Choose from {', '.join(COEFFICIENTS)}.")
+        raise InputError(
+            f"This solver has no adjoint of {of!r}. Choose from {', '.join(COEFFICIENTS)}."
+        )
     return float(of == "cl"), float(of == "cd"), float(of == "cm")
+
+
+def terms_of(of: Output | Weights) -> dict[str, float]:
+    """The weight of each output in what an adjoint is asked for."""
+    if not isinstance(of, str):
+        return dict(zip(COEFFICIENTS, weights_of(of), strict=True))
+    if of not in (names := get_args(Output)):
+        raise InputError(f"There is no adjoint of {of!r}. Choose from {', '.join(names)}.")
+    return {of: 1.0}
+
+
+def equations_of(recipe: str) -> str:
+    """Equal for recipes whose results may be mixed: the built-in solver's are those of SU2."""
+    return re.sub(r"^builtin-", "su2-", recipe)

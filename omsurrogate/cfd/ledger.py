@@ -8,24 +8,26 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from omsurrogate.cfd.archive import Archive
+from omsurrogate.cfd.archive import Archive, Question, is_adjoint
 from omsurrogate.cfd.flow import (
+    WALL_OUTPUTS,
     Coefficient,
     Flow,
     Gradient,
+    Output,
     Physics,
     Solution,
     Solver,
     Weights,
     weights_of,
 )
-from omsurrogate.cfd.process import in_parallel
-from omsurrogate.errors import InputError, SolveError
+from omsurrogate.cfd.parallel import in_parallel
+from omsurrogate.errors import InputError, SolveError, in_words
 from omsurrogate.geometry.airfoil import Airfoil
 
 REMEMBERED = 200  # solutions in memory, each with its flow field
@@ -35,8 +37,9 @@ _Result = TypeVar("_Result", Solution, Gradient)
 class Ledger:
     """Wraps a `Solver`, and is one. The counts and ``cpu_seconds`` include failed solves.
 
-    With ``warm``, each solve begins from the nearest earlier one. That is quicker, but close to a
-    shock-free design the flow can have two solutions, and the start then decides between them.
+    With ``warm``, each solve is offered the nearest earlier one as a start. That is quicker, but
+    close to a shock-free design the flow can have two solutions. With SU2, the start then decides
+    between them.
 
     With a ``folder``, each solve is stored there as it ends. One that is found there is not run
     again. It counts as it did when it was run, and as ``reused`` too.
@@ -62,7 +65,7 @@ class Ledger:
         self._archive = Archive(self.folder, solver.recipe, solver.physics) if self.folder else None
         self._run_before = solver.solves_run if isinstance(solver, Ledger) else 0
         self._solutions: deque[Solution] = deque(maxlen=REMEMBERED)
-        self._gradients: WeakKeyDictionary[Solution, dict[Weights, Gradient]] = WeakKeyDictionary()
+        self._gradients: WeakKeyDictionary[Solution, dict[Question, Gradient]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     @property
@@ -99,16 +102,31 @@ class Ledger:
             self._solutions.append(solution)
         return solution
 
-    def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:
+    @property
+    def solve_at_lift(self) -> Callable[[Airfoil, Flow, float], Solution] | None:
+        """None unless the solver has such a method."""
+        own: Any = getattr(self._solver, "solve_at_lift", None)
+
+        def solve(airfoil: Airfoil, guess: Flow, cl: float) -> Solution:
+            with self._lock:
+                self.flow_solves += 1
+            solution = self._pay(airfoil, guess, float(cl), partial(own, airfoil, guess, cl))
+            with self._lock:
+                self._solutions.append(solution)
+            return solution
+
+        return solve if own else None
+
+    def gradient(self, solution: Solution, of: Output | Weights) -> Gradient:
         if not self.has_adjoint:
             raise InputError(f"The solver of {self.recipe} has no adjoint, so it gives no slopes.")
-        weights = weights_of(of)
+        weights = of if isinstance(of, str) and of in WALL_OUTPUTS else weights_of(of)
         with self._lock:
             known = self._gradients.setdefault(solution, {})
             if weights in known:
                 return known[weights]
             self.adjoint_solves += 1
-        solve = partial(self._solver.gradient, solution, of)
+        solve = partial(self._solver.gradient, solution, cast(Coefficient, of))
         known[weights] = self._pay(solution.airfoil, solution.flow, weights, solve)
         return known[weights]
 
@@ -124,11 +142,12 @@ class Ledger:
         return in_parallel([partial(self.gradient, *pair) for pair in wanted])
 
     def known_gradients(self, solution: Solution) -> dict[Weights, Gradient]:
-        """The adjoints of ``solution`` that have converged so far."""
-        return dict(self._gradients.get(solution, {}))
+        """The adjoints of sums of Cl, Cd and Cm that have converged so far for ``solution``."""
+        known = self._gradients.get(solution, {})
+        return {of: gradient for of, gradient in known.items() if isinstance(of, tuple)}
 
     def _pay(
-        self, airfoil: Airfoil, flow: Flow, of: Weights | None, solve: Callable[[], _Result]
+        self, airfoil: Airfoil, flow: Flow, of: Question, solve: Callable[[], _Result]
     ) -> _Result:
         end = stored = self._archive.find(airfoil, flow, of) if self._archive else None
         if end is None:
@@ -142,8 +161,9 @@ class Ledger:
             self.cpu_seconds += end.cpu_seconds
             self._found_stored += stored is not None
         if isinstance(end, SolveError):
-            case = f"{'Adjoint' if of else 'Flow'} at Mach {flow.mach:g}, alpha {flow.alpha:.3f}"
-            self.failures.append(f"{case}, {end.reason}: {end.detail}")
+            given = f"Cl {of:g}" if isinstance(of, float) else f"alpha {flow.alpha:.3f}"
+            case = f"{'Adjoint' if is_adjoint(of) else 'Flow'} at Mach {flow.mach:g}, {given}"
+            self.failures.append(f"{case}, {in_words(end.reason)}: {end.detail}")
             raise end
         return cast(_Result, end)
 

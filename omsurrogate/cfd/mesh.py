@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, ComplexArray
 from omsurrogate.cfd.flow import Level
 from omsurrogate.errors import SolveError
 from omsurrogate.geometry.section import Section
@@ -33,7 +33,7 @@ NOSE_STEP = 0.6
 NORMAL_REACH = 0.05  # how far lines stay normal to the wall, in radii of the near-circle
 WAKE_REACH = 0.3
 FAN_SLOPE = 0.4  # puts the lines from the corners of a base near 45 degrees
-NEWTON_STEPS = 7
+MAX_STEPS, LAST_STEP = 20, 1e-5  # in placing the nodes along their lines
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,15 @@ class Mesh:
         return self.section.pull_back(self._stations, by_sample.numpy()[None], by_pitch)[0]
 
 
-def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
+def build_mesh(section: Section, level: Level | float, reynolds: float | None) -> Mesh:
     """Mesh a section for RANS at ``reynolds``, or for Euler if that is None.
 
     Inviscid flow behind a base has no unique solution, so the Euler mesh closes a blunt edge.
-    Raises `SolveError` if any cell is folded.
+    Raises `SolveError` if any cell is folded. For a mesh that only serves to start a solve,
+    ``level`` may be its cells each way, as a share of the standard level's. That is not checked.
     """
     layout = _EULER if reynolds is None else _RANS
-    refinement = REFINEMENT[level]
+    refinement = REFINEMENT[level] if isinstance(level, str) else level
     upper, lower = _wall_stations(layout, refinement)
     nose, side = len(upper), torch.tensor(surface_order(upper, 0.0, -lower))
     stations = np.concatenate([upper, lower, _KarmanTrefftz.STATIONS])
@@ -121,7 +122,8 @@ def build_mesh(section: Section, level: Level, reynolds: float | None) -> Mesh:
     closed = closed[lines]
     heights = _heights(layout, refinement, reynolds)
     nodes = torch.cat([closed[None], rays.at_distance(closed, heights)]) + opening
-    _check_cells(nodes.detach())
+    if isinstance(level, str):
+        _check_cells(nodes.detach().numpy())
     sides = list(range(nose, -1, -1)), [index % len(lines) for index in range(nose, len(wall))]
     return Mesh(nodes, *sides, section, stations, samples)
 
@@ -174,9 +176,18 @@ class _KarmanTrefftz:
         inner = _continuous_log((1 + root) / (1 - root))
         return torch.cat([inner.new_zeros(1), inner, inner.new_full((1,), 2j * np.pi)])
 
-    def from_log_circle(self, log_w: Tensor) -> Tensor:
-        ratio = torch.exp(self._power * torch.tanh(log_w / 2).log())
-        return (1 - self._focus * ratio) / (1 - ratio)
+    def from_log_circle(self, log_radius: Tensor, angle: Tensor) -> tuple[Tensor, Tensor]:
+        """x and y of (1 - focus r) / (1 - r), where r is tanh(log w / 2) to the map's power.
+
+        It is written in real numbers, with which torch is several times as fast.
+        """
+        grown, sine, cosine = log_radius.expm1(), (angle / 2).sin(), (angle / 2).cos()
+        rise = grown**2 / (4 + 4 * grown)  # the square of sinh(log_radius / 2)
+        size = (self._power / 2 * ((rise + sine**2) / (rise + cosine**2)).log()).exp()
+        turn = self._power * torch.atan2(2 * sine * cosine, grown - 2 * rise)
+        x, y = 1 - size * turn.cos(), size * turn.sin()
+        scale = (1 - self._focus) / (x**2 + y**2)
+        return self._focus + scale * x, scale * y
 
 
 def _continuous_log(values: Tensor) -> Tensor:
@@ -203,20 +214,30 @@ class _Rays:
     fan: float
 
     def at_distance(self, wall: Tensor, heights: Tensor) -> Tensor:
-        """The points of each line at ``heights`` from its wall node, by Newton's method."""
-        step = 1e-5
-        # Distance goes as a power, 1 or 2, of the height above the circle: linear in logarithms.
-        lift = (4 * heights).log().clamp(min=-9).expand(-1, len(wall))
-        for iteration in range(NEWTON_STEPS):
-            last = iteration == NEWTON_STEPS - 1
-            with torch.set_grad_enabled(torch.is_grad_enabled() and last):
-                reached = (self._at(lift) - wall).abs().log()
-                with torch.no_grad():
-                    slope = ((self._at(lift + step) - wall).abs().log() - reached) / step
-                lift = lift - (reached - heights.log()) / slope.clamp(min=0.5)
-        return self._at(lift)
+        """The points of each line at ``heights`` from its wall node, by the secant method."""
 
-    def _at(self, log_height: Tensor) -> Tensor:
+        def excess(lift: Tensor) -> Tensor:
+            x, y = self._at(lift)
+            return ((x - wall.real) ** 2 + (y - wall.imag) ** 2).log() / 2 - heights.log()
+
+        with torch.no_grad():
+            # Distance goes as a power of the height above the circle, so is linear in logarithms.
+            lift = (4 * heights).log().clamp(min=-9).expand(-1, len(wall))
+            error, slope = excess(lift), torch.ones_like(lift)
+            for _ in range(MAX_STEPS):
+                step = -error / slope
+                lift, before = lift + step, error
+                if step.abs().max() < LAST_STEP:
+                    break
+                error = excess(lift)
+                secant = ((error - before) / step).clamp(min=0.5)
+                slope = torch.where(step.abs() > 1e-7, secant, slope)
+            ahead = excess(lift + LAST_STEP)
+        # One step of Newton's gives the last digits, and the derivatives.
+        error = excess(lift)
+        return torch.complex(*self._at(lift - error * LAST_STEP / (ahead - error.detach())))
+
+    def _at(self, log_height: Tensor) -> tuple[Tensor, Tensor]:
         t = torch.log1p(log_height.exp())
         from_tail = np.pi - (np.pi - self.feet.imag).abs()
         fade = NORMAL_REACH * torch.expm1(-t / NORMAL_REACH)
@@ -224,20 +245,20 @@ class _Rays:
         longer = WAKE_REACH * torch.expm1(-t / WAKE_REACH) - fade
         normal = self.lean * fade + self.lean[0] * torch.cos(from_tail / 2) ** 8 * longer
         opened = -self.fan * torch.expm1(-FAN_SLOPE * t**2 / ((t + from_tail) * self.fan))
-        return self.mapping.from_log_circle(self.feet + t + 1j * (normal + self.share * opened))
+        angle = self.feet.imag + normal + self.share * opened
+        return self.mapping.from_log_circle(self.feet.real + t, angle)
 
 
-def _check_cells(nodes: Tensor) -> None:
+def _check_cells(nodes: ComplexArray) -> None:
     """Every cell must turn the same way at each corner, save where it touches a sharp tail."""
-    beside = nodes.roll(-1, 1)
-    corners = torch.stack([nodes[:-1], nodes[1:], beside[1:], beside[:-1]])
-    edges = corners.roll(-1, 0) - corners
-    convex = (edges.roll(1, 0).conj() * edges).imag > 0
+    up, along = np.diff(nodes, axis=0), np.roll(nodes, -1, axis=1) - nodes
+    edges = [up, along[1:], -np.roll(up, -1, axis=1), -along[:-1]]
+    convex = np.array([(edges[n - 1].conj() * edges[n]).imag > 0 for n in range(4)])
     # The two cells at a cusp each span half a turn about it, or slightly more.
     convex[0, 0, 0] = convex[3, 0, -1] = True
     folded = ~convex.all(0)
     if folded.any():
-        line = int(folded.any(0).nonzero()[0])
+        line = int(folded.any(0).argmax())
         raise SolveError(
             "mesh",
             f"{int(folded.sum())} cells are folded, the first above x/c = "

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Flow, Gradient, Level, Physics, Solution
+from omsurrogate.cfd.loads import MOMENT_CENTRE
 from omsurrogate.cfd.mesh import Mesh, build_mesh
-from omsurrogate.cfd.wall import at_nodes, separated_share, wall_cp
+from omsurrogate.cfd.wall import wall_values
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.section import Section
 
-MOMENT_CENTRE = (0.25, 0.0)
-_REYNOLDS_STEP = 1e-3  # relative
+_REYNOLDS_STEP = 1e-5  # relative
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,10 @@ class MeshedSolver:
         iterations: int,
         cpu_seconds: float,
     ) -> Solution:
-        field = at_nodes(mesh, state)
-        separation = separated_share(mesh, field) if self.physics == "rans" else 0.0
-        cp, cost = wall_cp(mesh, field, flow.mach), (iterations, cpu_seconds)
         cl, cd, cm = forces
-        return Solution(airfoil, flow, cl, cd, cm, cp, separation, *cost, state, self.mesh)
+        found = wall_values(mesh, state, flow)
+        found |= {"iterations": iterations, "cpu_seconds": cpu_seconds}
+        return Solution(airfoil, flow, cl, cd, cm, state=state, mesh=self.mesh, **found)
 
     def _gradient(
         self,
@@ -66,16 +65,35 @@ class MeshedSolver:
         # Turning the mesh about the moment centre is a change of alpha.
         x, y = np.moveaxis(mesh.points - MOMENT_CENTRE, -1, 0)
         by_alpha = np.radians(np.sum(by_node[..., 0] * y - by_node[..., 1] * x))
-        respaced = self._mesh(mesh.section, flow.reynolds * (1 + _REYNOLDS_STEP))
-        by_spacing = np.sum(by_node * (respaced.points - mesh.points)) / _REYNOLDS_STEP
-        by_reynolds = (by_log_reynolds + by_spacing) / flow.reynolds
+        # At constant density and viscosity, a higher Mach number is a higher Reynolds number.
+        by_flow = by_mach - by_log_reynolds / flow.mach, by_alpha, by_log_reynolds / flow.reynolds
+        found = self._motion(mesh.section, flow.reynolds).gradient(by_node, *by_flow)
+        return replace(found, cpu_seconds=cpu_seconds)
+
+    def _motion(self, section: Section, reynolds: float) -> Motion:
+        mesh = self._mesh(section, reynolds)
+        if self.physics == "euler":
+            return Motion(mesh, None)
+        respaced = self._mesh(section, reynolds * (1 + _REYNOLDS_STEP))
+        return Motion(mesh, (respaced.points - mesh.points) / (_REYNOLDS_STEP * reynolds))
+
+
+class Motion(NamedTuple):
+    """How a mesh follows the airfoil's points and, for RANS, the Reynolds number."""
+
+    mesh: Mesh
+    per_reynolds: Array | None
+
+    def gradient(
+        self, by_node: Array, by_mach: float, by_alpha: float, by_reynolds: float
+    ) -> Gradient:
+        """From the derivatives on a fixed mesh."""
+        moves = self.per_reynolds
         return Gradient(
-            coords=mesh.pull_back(by_node, by_pitch=by_alpha),
-            # At constant density and viscosity, a higher Mach number is a higher Reynolds number.
-            mach=float(by_mach - by_log_reynolds / flow.mach),
+            coords=self.mesh.pull_back(by_node, by_pitch=by_alpha),
+            mach=float(by_mach),
             alpha=float(by_alpha),
-            reynolds=float(by_reynolds) if self.physics == "rans" else 0.0,
-            cpu_seconds=cpu_seconds,
+            reynolds=0.0 if moves is None else float(by_reynolds + np.vdot(by_node, moves)),
         )
 
 

@@ -1,4 +1,4 @@
-"""Run solvers' programs: under a time limit, side by side, and with their CPU time counted."""
+"""Run solvers' programs: under a time limit, and with their CPU time counted."""
 
 from __future__ import annotations
 
@@ -9,15 +9,13 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
-_Result = TypeVar("_Result")
-_running: dict[int, int] = {}  # the process that each thread is waiting for
+from omsurrogate.cfd.parallel import stopped_by
+
 _RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PMI_ID")
 _LAUNCHER_VARIABLE = re.compile(
     r"(?!OMPI_ALLOW_RUN_AS_ROOT)(OMPI|OPAL_USER|ORTE|PMIX?|PRTE|HYDI|HYDRA|MPI_LOCAL[A-Z]+$)(_|$)"
@@ -97,53 +95,26 @@ def run_program(
         start_new_session=True,  # a group of its own, in case the program is a wrapper script
     ) as process:
 
+        def kill() -> None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
         def expire() -> None:
             timed_out.set()
-            os.killpg(process.pid, signal.SIGKILL)
+            kill()
 
         timer = threading.Timer(timeout, expire)
         timer.daemon = True
         timer.start()
-        _running[threading.get_ident()] = process.pid
         try:
             assert process.stdout is not None
-            log = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
+            with stopped_by(kill):
+                log = process.stdout.read()
+                _, status, usage = os.wait4(process.pid, 0)
         except BaseException:
-            os.killpg(process.pid, signal.SIGKILL)
+            kill()
             raise
         finally:
             timer.cancel()
-            del _running[threading.get_ident()]
         process.returncode = os.waitstatus_to_exitcode(status)
     return Finished(process.returncode, timed_out.is_set(), log, usage.ru_utime + usage.ru_stime)
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def in_parallel(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
-    """One job a core. All run to their end before the first failure, if any, is raised.
-
-    Ctrl-C ends their programs at once.
-    """
-    if len(jobs) < 2:
-        return [job() for job in jobs]
-    threads: list[int] = []
-    with ThreadPoolExecutor(
-        available_cores(), initializer=lambda: threads.append(threading.get_ident())
-    ) as pool:
-        futures = [pool.submit(job) for job in jobs]
-        try:
-            wait(futures)
-        except BaseException:
-            started = [future for future in futures if not future.cancel()]
-            while wait(started, timeout=0.05).not_done:
-                for thread in threads:
-                    with suppress(KeyError, ProcessLookupError):
-                        os.killpg(_running[thread], signal.SIGKILL)
-            raise
-    return [future.result() for future in futures]

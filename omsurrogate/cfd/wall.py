@@ -1,4 +1,4 @@
-"""What a flow field says about the wall: pressure, and separation.
+"""What a flow field says about the wall: pressure, friction and separation.
 
 A field holds density, two momenta and energy at each node or in each cell, in units that make the
 free stream's density and speed of sound 1.
@@ -6,10 +6,14 @@ free stream's density and speed of sound 1.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+import torch
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import CP_STATIONS, GAMMA
+from omsurrogate.cfd.flow import CP_STATIONS, GAMMA, Flow
+from omsurrogate.cfd.loads import Wall
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.geometry.stations import surface_order
 
@@ -37,30 +41,34 @@ def sonic_cp(mach: float) -> float:
     return float((ratio - 1) / (GAMMA * mach**2 / 2))
 
 
-def wall_cp(mesh: Mesh, state: Array, mach: float) -> Array:
-    """The pressure coefficient at `CP_X`.
+def wall_values(mesh: Mesh, state: Array, flow: Flow) -> dict[str, Any]:
+    """``cp``, ``cf``, ``cd_friction`` and ``separation``, as `Solution` has them."""
+    near_wall = at_nodes(mesh, state)[:2].copy()
+    if len(state) < len(mesh.nodes):
+        # The first cells' centres are halfway to the next layer, where the speed is twice theirs.
+        near_wall[1] = near_wall[0] * [1, 2, 2, 1, 1][: state.shape[-1]]
+    wall, values = Wall(mesh), torch.from_numpy(near_wall).permute(2, 0, 1)
+    alpha = values.new_tensor(flow.alpha + mesh.section.pitch)
+    loads = wall.loads(values, flow.mach, alpha, flow.reynolds)
+    cp, cf, is_viscous = loads.cp.numpy(), loads.cf.numpy(), len(values) > 4
+    return {
+        "cp": _at_stations(mesh, cp, cp),
+        "cf": _at_stations(mesh, -cf, cf) + 0.0,
+        "cd_friction": loads.cd_friction.item(),
+        "separation": wall.separation(loads).item() if is_viscous else 0.0,
+    }
 
-    The trailing edge is a corner, whose node has no meaningful pressure. It gets the value of the
-    station before it on each surface.
+
+def _at_stations(mesh: Mesh, on_upper: Array, on_lower: Array) -> Array:
+    """At `CP_X`, from values at all of the wall's nodes for each surface.
+
+    The trailing edge is a corner, whose node has no meaningful value. It gets that of the station
+    before it on each surface.
     """
-    cp = pressure_coefficient(state[0], mach)
     x = mesh.points[0, :, 0].clip(0)
     roots = np.sqrt(CP_STATIONS.clip(max=CP_STATIONS[-2]))
     upper, lower = (
-        np.interp(roots, np.sqrt(x[side]), cp[side]) for side in (mesh.upper, mesh.lower)
+        np.interp(roots, np.sqrt(x[side]), values[side])
+        for side, values in ((mesh.upper, on_upper), (mesh.lower, on_lower))
     )
-    return surface_order(upper, cp[mesh.upper[0]], lower)
-
-
-def separated_share(mesh: Mesh, state: Array) -> float:
-    """The share of the chord where the flow beside the wall runs forward.
-
-    The nose is left out: between it and the stagnation point, attached flow runs forward too.
-    """
-    share = 0.0
-    for side in (mesh.upper, mesh.lower):
-        wall = mesh.points[0, side]
-        steps = np.diff(wall, axis=0)
-        backward = (state[1, side[:-1], 1:3] * steps).sum(axis=1) < 0
-        share += steps[backward & (wall[:-1, 0] > 0.05), 0].sum()
-    return float(share)
+    return surface_order(upper, on_upper[mesh.upper[0]], lower)

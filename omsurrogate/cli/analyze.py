@@ -65,9 +65,10 @@ def analyze(
         if file:
             check_free(file, overwrite, suffixes, inputs=(airfoil, model))
     with status.status("Solving"):
-        found = analyze_at(network, cfd, section, condition)
-    source = Source.of(network, cfd)
+        source = Source.of(network, cfd)
+        found = analyze_at(network, cfd, section, condition).with_mesh_error(source.name)
     title = f"{section.name}, {condition.describe()}: {source.describe()}"
+    title += ". The flow is largely separated, so these are rough values" * found.largely_separated
     show(found.summary() | source.summary() if as_json else _texts(found), as_json, title)
     if plot:
         write_whole(plot, _pressure_image(found, network, title, plot.suffix[1:].lower()))
@@ -88,6 +89,13 @@ def _texts(found: Analysis) -> dict[str, str]:
     for name, doubt in found.uncertainty.items():
         text = f"{doubt / COUNT:.1f} counts" if name == "cd" else f"{doubt:.4f}"
         values[name] += f", within {text} in 9 cases of 10"
+    for part in ("cd_friction", "cd_pressure", "cd_mesh_error"):
+        if (drag := found.numbers().get(part)) is not None:
+            values[part] = f"{drag / COUNT:.1f} counts"
+    if "cd_mesh_error" in values:
+        values["cd_mesh_error"] += " more than a very fine mesh would give at this lift"
+    if found.solution:
+        values["separation"] = f"{found.solution.separation:.3f} of the chord"
     return values
 
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from omsurrogate.cli.display import progress_bar, show, status
 from omsurrogate.cli.options import AsJson
-from omsurrogate.errors import InputError
+from omsurrogate.errors import InputError, in_words
 
 
 def generate(
@@ -22,7 +22,7 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Solve the cases of a plan. Stop it at any time: the same command goes on."""
-    from omsurrogate.cfd.process import available_cores
+    from omsurrogate.cfd.parallel import available_cores
     from omsurrogate.data.campaign import Campaign
     from omsurrogate.data.plan import read_plan
     from omsurrogate.data.store import read_cases
@@ -43,7 +43,7 @@ def generate(
         for case in rounds.generate(loaded, running, add_task, _announce):
             bar.advance(tasks[case.campaign])
     tallies = {
-        name: Counter(case.failure or "converged" for case in read_cases(folder / name))
+        name: Counter(in_words(case.failure or "converged") for case in read_cases(folder / name))
         for name in tasks
     }
     lines = {

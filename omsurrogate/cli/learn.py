@@ -42,7 +42,7 @@ def train(
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.recipe import BaseRecipe
 
-    check_free(out, overwrite)
+    check_free(out, overwrite, inputs=(data, recipe))
     settings, cases = _recipe(recipe, BaseRecipe), _read(data)
     examples, validation = Examples.for_training(cases, settings.physics)
     with progress_bar(counted=False) as bar:
@@ -66,7 +66,7 @@ def transfer(
     from omsurrogate.surrogate.files import load_model
     from omsurrogate.surrogate.recipe import AdapterRecipe
 
-    check_free(out, overwrite)
+    check_free(out, overwrite, inputs=(data, recipe, model))
     start, settings, cases = load_model(model), _recipe(recipe, AdapterRecipe), _read(data)
     examples, validation = Examples.for_training(cases, settings.physics)
     with progress_bar(counted=False) as bar:

@@ -22,9 +22,15 @@ _ROW = "{:>5} {:>10} {:>9} {:>7} {:>8} {:>6} {:>7}  {}"
 
 
 class Verification(StrEnum):
+    builtin = "builtin"
     su2 = "su2"
     adflow = "adflow"
     none = "none"
+
+
+class Confirmation(StrEnum):
+    su2 = "su2"
+    adflow = "adflow"
 
 
 def optimize(
@@ -45,7 +51,10 @@ def optimize(
     out: Annotated[
         Path | None, Option(help="Folder for the results; for a case file, its name by default.")
     ] = None,
-    verify: Annotated[Verification, Option(help="What checks the steps.")] = Verification.su2,
+    verify: Annotated[Verification, Option(help="What checks the steps.")] = Verification.builtin,
+    confirm: Annotated[
+        Confirmation | None, Option(help="Solve the result once more, cold, with this program.")
+    ] = None,
     max_solves: Annotated[
         int | None, Option(min=1, help="The most flow and adjoint solves; 30 an operating point.")
     ] = None,
@@ -76,6 +85,8 @@ def optimize(
     network, cfd = load_model(model), options.solver(verify, mesh)
     if (fine_check or vtk) and cfd is None:
         raise InputError("--fine-check and --vtk need a solver. Leave out --verify none.")
+    judge = options.solver(confirm, mesh) if confirm else None
+    getattr(judge, "version", None)  # a missing SU2 is named now, and not after the search
     with claimed(out, RESULTS, overwrite, [model]):
         with status.status("Optimizing"):
             if cfd is None:
@@ -95,6 +106,9 @@ def optimize(
             with status.status("Checking on the fine mesh"):
                 fine = Ledger(finer, folder=out / SOLVES)
                 result = minimize.check_on_fine_mesh(result, network, fine)
+        if judge and result.feasible:
+            with status.status(f"Confirming with {judge.recipe}"):
+                result = minimize.confirm(result, Ledger(judge, folder=out / SOLVES))
         report = write_results(result, out, vtk)
     if result.outcome and not result.feasible:
         raise OmsurrogateError(f"{result.outcome.message} See {report}.")

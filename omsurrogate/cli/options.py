@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from omsurrogate.cfd.solvers import CLASSES, solver_named
+
 if TYPE_CHECKING:
     from omsurrogate.cfd.flow import Solver
 
 
 class Source(StrEnum):
     surrogate = "surrogate"
+    builtin = "builtin"
     su2 = "su2"
     adflow = "adflow"
 
@@ -40,9 +43,4 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.
 
 def solver(name: str, mesh: MeshLevel) -> Solver | None:
     """None if ``name`` is not that of a solver."""
-    from omsurrogate.cfd.adflow import ADflow
-    from omsurrogate.cfd.su2 import SU2
-
-    if name == "adflow":
-        return ADflow(mesh=mesh.value)
-    return SU2(mesh=mesh.value) if name == "su2" else None
+    return solver_named(name, mesh=mesh.value) if name in CLASSES else None

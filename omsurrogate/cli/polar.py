@@ -19,9 +19,18 @@ if TYPE_CHECKING:
     from omsurrogate.optimization.polar import Polar
 
 MAX_POINTS = 1000
-TABLE, FIGURE = "polar.csv", "polar.png"
+FILES = ("polar.csv", "surfaces.csv", "polar.png")
 _SWEEP = "One value, FIRST:LAST:STEP, or a list with commas."
-_FORMATS = {"mach": (1, 4), "alpha": (1, 3), "cl": (1, 4), "cd": (1e4, 1), "cm": (1, 4)}
+_COLUMNS = {  # the heading, scale and decimals of each
+    "mach": ("mach", 1, 4),
+    "alpha": ("alpha", 1, 3),
+    "cl": ("cl", 1, 4),
+    "cd": ("counts", 1e4, 1),
+    "cm": ("cm", 1, 4),
+    "cd_friction": ("friction", 1e4, 1),
+    "cd_pressure": ("pressure", 1e4, 1),
+    "separation": ("separ.", 1, 3),
+}
 
 
 def polar(
@@ -35,7 +44,7 @@ def polar(
     solver: options.SourceName = options.Source.surrogate,
     mesh: options.Mesh = options.MeshLevel.standard,
     model: options.ModelName = "default",
-    out: Annotated[Path | None, Option(help=f"A folder for {TABLE} and {FIGURE}.")] = None,
+    out: Annotated[Path | None, Option(help="A folder for the tables and a figure.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -49,9 +58,9 @@ def polar(
 
     from omsurrogate.cfd.ledger import Ledger
     from omsurrogate.geometry.airfoil import Airfoil
-    from omsurrogate.optimization.analysis import Condition
+    from omsurrogate.optimization.analysis import Analysis, Condition
     from omsurrogate.optimization.polar import sweep
-    from omsurrogate.report.polar import as_csv, polar_figure
+    from omsurrogate.report.polar import as_csv, polar_figure, surfaces_as_csv
     from omsurrogate.report.style import as_image
     from omsurrogate.storage import write_together
     from omsurrogate.surrogate.files import load_model
@@ -60,21 +69,25 @@ def polar(
     held |= {"reynolds": reynolds, "altitude": altitude, "chord": chord}
     conditions = [Condition(**held | {swept: value}) for value in values[swept]]
     section, network, cfd = Airfoil.load(airfoil), load_model(model), options.solver(solver, mesh)
-    with claimed(out, (TABLE, FIGURE), overwrite, (airfoil, model)) if out else nullcontext():
+    with claimed(out, FILES, overwrite, (airfoil, model)) if out else nullcontext():
         ledger = cfd and Ledger(cfd, folder=out and out / SOLVES)
         with progress_bar(shown=cfd is not None) as bar:
             on_point = partial(bar.advance, bar.add_task("Solving", total=len(conditions)))
             found = sweep(network, ledger, section, swept, conditions, on_point)
         if out:
-            image = as_image(polar_figure(found), "png")
-            write_together({out / TABLE: as_csv(found), out / FIGURE: image})
+            contents = as_csv(found), surfaces_as_csv(found), as_image(polar_figure(found), "png")
+            write_together({out / name: data for name, data in zip(FILES, contents, strict=True)})
     if not as_json:
         _show_table(found)
         return
     rows = found.rows()
-    columns = {name: [row[name] for row in rows] for name in rows[0]}
-    facts = {"divergence_mach": found.divergence_mach(), "verified": found.source.verified}
-    show(columns | facts | found.source.summary(), as_json)
+    columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
+    if found.source.verified:
+        columns["cf"] = [
+            p.distributions()["cf"] if isinstance(p, Analysis) else None for p in found.points
+        ]
+    facts = {"divergence_mach": found.divergence_mach(), "cl_max": found.cl_max()}
+    show(columns | facts | {"verified": found.source.verified} | found.source.summary(), as_json)
 
 
 def _numbers(text: str, name: str) -> list[float]:
@@ -99,15 +112,19 @@ def _show_table(found: Polar) -> None:
     from omsurrogate.report.polar import heading
 
     print(printable(heading(found)))
-    print(*(f"{name:>8}" for name in ("mach", "alpha", "cl", "counts", "cm")))
-    for row in found.rows():
+    rows = found.rows()
+    shown = {name: style for name, style in _COLUMNS.items() if name in rows[0]}
+    print(*(f"{title:>8}" for title, _, _ in shown.values()))
+    for row in rows:
         cells = (
             f"{value * scale:8.{digits}f}" if isinstance(value := row[name], float) else " " * 8
-            for name, (scale, digits) in _FORMATS.items()
+            for name, (_, scale, digits) in shown.items()
         )
         doubt = row.get("cd_uncertainty")
         within = f", drag within {doubt * 1e4:.1f}" if isinstance(doubt, float) else ""
         print(*cells, f" {row['status']}{within}")
+    if (cl_max := found.cl_max()) is not None:
+        print(f"Clmax is {cl_max:.3f}, to within the step of the sweep.")
     if (mach := found.divergence_mach()) is not None:
         print(f"Drag diverges at Mach {mach:.3f}, where dCd/dM is {DIVERGENCE_SLOPE}.")
     elif found.swept == "mach":

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import openmdao.api as om
 
+from omsurrogate.cfd.builtin import Builtin
 from omsurrogate.cfd.flow import COEFFICIENTS
 from omsurrogate.cfd.ledger import Ledger
-from omsurrogate.cfd.su2 import SU2
 from omsurrogate.components.derivatives import is_needed
 from omsurrogate.components.variables import AERO_INPUTS, AeroComponent
 from omsurrogate.errors import InputError, SolveError
@@ -18,13 +18,13 @@ from omsurrogate.errors import InputError, SolveError
 class RANSAero(AeroComponent):
     """Solves the flow, with the variables of `SurrogateAero`.
 
-    Each solve starts from the nearest earlier one, and a failure raises `AnalysisError`. Partials
-    cost one adjoint solve for each of ``cl``, ``cd`` and ``cm`` that the totals depend on. ``cp``
-    has none. The uncertainties are always 0, and ``domain_margin`` is 1.
+    Each solve is offered the nearest earlier one as a start, and a failure raises `AnalysisError`.
+    Partials cost one adjoint solve for each of ``cl``, ``cd`` and ``cm`` that the totals depend on.
+    ``cp`` has none. The uncertainties are always 0, and ``domain_margin`` is 1.
 
     Options
     -------
-    solver : `SU2()` by default; a `Ledger` to share one, or to store the solves
+    solver : `Builtin()` by default; a `Ledger` to share one, or to store the solves
 
     Attributes
     ----------
@@ -34,7 +34,7 @@ class RANSAero(AeroComponent):
 
     def initialize(self) -> None:
         super().initialize()
-        self.options.declare("solver", default=SU2(), recordable=False, desc="The flow solver.")
+        self.options.declare("solver", default=Builtin(), recordable=False, desc="Solves the flow.")
 
     def setup(self) -> None:
         super().setup()

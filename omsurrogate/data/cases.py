@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Physics, Solution, Solver
-from omsurrogate.errors import SolveError
+from omsurrogate.cfd.flow import COEFFICIENTS, WALL_OUTPUTS, Flow, Physics, Solution, Solver
+from omsurrogate.errors import PASSING, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 Split = Literal["train", "validation", "test"]
@@ -16,7 +16,10 @@ LOG_LINES = 40  # of a failure's log, from its end
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One row of a data set. A case with a ``failure`` has no coefficients."""
+    """One row of a data set. A case with a ``failure`` has no coefficients.
+
+    ``recipe`` names the program that solved it. Cases of format 1 have no ``cf`` or parts of drag.
+    """
 
     campaign: str
     index: int
@@ -35,13 +38,16 @@ class Case:
     cm: float | None = None
     cp: Array | None = field(default=None, repr=False)
     separation: float | None = None
+    cd_friction: float | None = None
+    cd_pressure: float | None = None
+    cf: Array | None = field(default=None, repr=False)
     failure: str | None = None
     log: str | None = field(default=None, repr=False)
 
     @property
     def settled(self) -> bool:
         """False if the machine, not the flow, ended the solve: such a case is run again."""
-        return self.failure not in ("killed", "crashed")
+        return self.failure not in PASSING
 
 
 def run_case(
@@ -61,7 +67,7 @@ def case_from(
     solution: Solution, campaign: str, index: int, split: Split, physics: Physics, recipe: str
 ) -> Case:
     case = unsolved(solution.airfoil, solution.flow, campaign, index, split, physics, recipe)
-    names = ("cpu_seconds", "cl", "cd", "cm", "cp", "separation")
+    names = ("cpu_seconds", *COEFFICIENTS, *WALL_OUTPUTS, "cp", "cf")
     return replace(case, **{name: getattr(solution, name) for name in names})
 
 

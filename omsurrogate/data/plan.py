@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from omsurrogate.cfd.flow import Level, Physics
-from omsurrogate.cfd.su2 import SU2
+from omsurrogate.cfd.flow import Level, Physics, equations_of
+from omsurrogate.cfd.solvers import SolverName, solver_named
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Aim, Campaign
 from omsurrogate.data.cases import Split
@@ -40,6 +40,7 @@ class _Entry:
     name: str
     count: int
     seed: int
+    solver: SolverName = "builtin"
     physics: Physics = "rans"
     mesh: Level = "standard"
     split: Split = "train"
@@ -77,7 +78,7 @@ def _campaign(
     parents = sections.get(entry.sections_of or entry.split, ())
     space = convert(ranges | {"sections": parents}, sampled, where)
     aim = convert(aiming, Aim, where) if aiming else None
-    solver = SU2(entry.physics, entry.mesh)
+    solver = solver_named(entry.solver, entry.physics, entry.mesh)
     return Campaign(entry.name, solver, space, entry.count, entry.seed, entry.split, aim)
 
 
@@ -85,7 +86,7 @@ def _check_together(campaigns: list[Campaign], path: Path) -> None:
     if len({c.name.lower() for c in campaigns}) < len(campaigns):
         raise InputError(f"{path}: two campaigns have the same `name`. Give each its own.")
     # Aimed campaigns of one split may share a seed, to put the same optima to several solvers.
-    draws = {(c.seed, c.solver.recipe) for c in campaigns}
+    draws = {(c.seed, equations_of(c.solver.recipe)) for c in campaigns}
     kinds = {(c.seed, c.split if c.aim else c.name) for c in campaigns}
     if len(draws) < len(campaigns) or len(kinds) > len({c.seed for c in campaigns}):
         raise InputError(f"{path}: two campaigns have the same `seed`. Give each its own.")

@@ -4,36 +4,52 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from omsurrogate.cfd.flow import WALL_OUTPUTS
 from omsurrogate.data.cases import Case
 from omsurrogate.errors import InputError
 from omsurrogate.storage import check_version, write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CASES_PER_PART = 250
 SECONDS_PER_PART = 1200
 _VERSION_KEY = b"omsurrogate.data_format"
-_LISTS = {"x": pa.float64(), "y": pa.float64(), "cp": pa.float32()}
+_LISTS = {"x": pa.float64(), "y": pa.float64(), "cp": pa.float32(), "cf": pa.float32()}
 _SCHEMA = pa.schema(
     [("campaign", pa.string()), ("index", pa.int64())]
     + [(name, pa.string()) for name in ("split", "physics", "recipe", "name", "failure", "log")]
     + [(name, pa.float64()) for name in ("mach", "alpha", "reynolds", "cl", "cd", "cm")]
-    + [(name, pa.float64()) for name in ("separation", "cpu_seconds")]
+    + [(name, pa.float64()) for name in (*WALL_OUTPUTS, "cpu_seconds")]
     + [(name, pa.list_(item)) for name, item in _LISTS.items()],
     metadata={_VERSION_KEY: str(FORMAT_VERSION)},
 )
 
 
 def read_cases(folder: Path) -> list[Case]:
-    """Every case in and below ``folder``, failures included, each once and in a fixed order."""
+    """Every case in and below ``folder``, failures included, each once and in a fixed order.
+
+    Campaigns in different folders may share a name. Only true copies of a case count as one.
+    """
     if not folder.is_dir():
         raise InputError(f"There is no data folder {folder}. `omsurrogate generate` makes one.")
-    return _read_files(sorted(folder.rglob("*.parquet")))
+    paths = sorted(folder.rglob("*.parquet"), key=lambda path: (path.parent, path.name))
+    cases = {
+        _identity(case): case
+        for _, files in groupby(paths, key=lambda path: path.parent)
+        for case in _read_files(files)
+    }
+    return sorted(cases.values(), key=lambda case: (case.campaign, case.index))
+
+
+def _identity(case: Case) -> tuple[object, ...]:
+    labels = case.campaign, case.index, case.split, case.recipe, case.failure
+    return *labels, case.mach, case.alpha, case.reynolds, case.x.tobytes(), case.y.tobytes()
 
 
 class CaseWriter:
@@ -75,7 +91,7 @@ def _write_file(path: Path, cases: list[Case]) -> None:
         sink,
         compression="zstd",
         use_dictionary=["x.list.element"],
-        use_byte_stream_split=["y.list.element", "cp.list.element"],
+        use_byte_stream_split=["y.list.element", "cp.list.element", "cf.list.element"],
     )
     write_whole(path, sink.getvalue().to_pybytes())
 
@@ -99,6 +115,6 @@ def _read_file(path: Path) -> list[Case]:
         ) from error
     check_version(path, "data set", (table.schema.metadata or {}).get(_VERSION_KEY), FORMAT_VERSION)
     return [
-        Case(**row | {name: np.array(row[name]) for name in _LISTS if row[name] is not None})
+        Case(**row | {name: np.array(row[name]) for name in _LISTS if row.get(name) is not None})
         for row in table.to_pylist()
     ]

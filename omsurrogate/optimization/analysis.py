@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.atmosphere import Length, reynolds_number
-from omsurrogate.cfd.flow import COEFFICIENTS, Coefficient, Flow, Solution, Solver
+from omsurrogate.cfd.flow import (
+    COEFFICIENTS,
+    CP_X,
+    WALL_OUTPUTS,
+    Coefficient,
+    Flow,
+    Solution,
+    Solver,
+    equations_of,
+)
+from omsurrogate.cfd.solvers import solver_named
 from omsurrogate.cfd.trim import trim
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -58,6 +69,7 @@ class Analysis:
     """The values of a solver's ``solution``, or with none, those that the network predicts.
 
     A prediction has an ``uncertainty`` for each coefficient: the half-width of a 90% interval.
+    ``cd_mesh_error`` is None unless `with_mesh_error` has estimated it.
     """
 
     airfoil: Airfoil
@@ -68,10 +80,15 @@ class Analysis:
     cp: Array = field(repr=False)
     solution: Solution | None = field(default=None, repr=False)
     uncertainty: dict[Coefficient, float] = field(default_factory=dict)
+    cd_mesh_error: float | None = None
 
     @property
     def verified(self) -> bool:
         return self.solution is not None
+
+    @property
+    def largely_separated(self) -> bool:
+        return self.solution is not None and self.solution.largely_separated
 
     @classmethod
     def of(cls, solution: Solution) -> Analysis:
@@ -85,10 +102,34 @@ class Analysis:
         doubts = {name: float(getattr(found, f"{name}_uncertainty")) for name in COEFFICIENTS}
         return cls(airfoil, flow, *values, uncertainty=doubts)
 
-    def summary(self) -> dict[str, float | bool]:
-        coefficients = {"cl": self.cl, "cd": self.cd, "cm": self.cm}
-        doubts = {f"{name}_uncertainty": value for name, value in self.uncertainty.items()}
-        return vars(self.flow) | coefficients | doubts | {"verified": self.verified}
+    def with_mesh_error(self, recipe: str) -> Analysis:
+        """Estimate that, if the built-in solver has the equations of the solution's ``recipe``."""
+        if self.solution is None or self.solution.mesh is None:
+            return self
+        solver: Any = solver_named("builtin", "rans", self.solution.mesh)
+        if equations_of(solver.recipe) != equations_of(recipe):
+            return self
+        return replace(self, cd_mesh_error=solver.drag_error(self.solution))
+
+    def numbers(self) -> dict[str, float | None]:
+        """The flow and the outputs by name. One that the solver did not give is None."""
+        numbers = vars(self.flow) | {"cl": self.cl, "cd": self.cd, "cm": self.cm}
+        if self.solution is None:
+            return numbers | {
+                f"{name}_uncertainty": size for name, size in self.uncertainty.items()
+            }
+        further = {name: getattr(self.solution, name) for name in WALL_OUTPUTS}
+        return numbers | further | {"cd_mesh_error": self.cd_mesh_error}
+
+    def distributions(self) -> dict[str, list[float] | None]:
+        """Cp, and a solver's Cf, at the stations ``x``."""
+        cf = None if self.solution is None else self.solution.cf
+        along = {"x": CP_X, "cp": self.cp, "cf": cf}
+        return {name: None if values is None else values.tolist() for name, values in along.items()}
+
+    def summary(self) -> dict[str, object]:
+        facts = {"verified": self.verified, "largely_separated": self.largely_separated}
+        return {**self.numbers(), **facts, **self.distributions()}
 
 
 def analyze_at(

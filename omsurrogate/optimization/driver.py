@@ -7,8 +7,8 @@ from typing import Any
 
 from openmdao.core.driver import Driver
 
+from omsurrogate.cfd.builtin import Builtin
 from omsurrogate.cfd.ledger import Ledger
-from omsurrogate.cfd.su2 import SU2
 from omsurrogate.optimization.budget import Budget
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.log import Log
@@ -44,7 +44,7 @@ class VerifiedDriver(Driver):
 
     def _declare_options(self) -> None:
         declare = self.options.declare
-        declare("solver", default=SU2(), recordable=False, desc="The solver that checks each step.")
+        declare("solver", default=Builtin(), recordable=False, desc="What checks each step.")
         declare(
             "optimizer",
             default=None,

@@ -60,9 +60,15 @@ class Check:
     solutions: dict[str, Solution] = field(repr=False)
     failure: str | None = None
 
+    @property
+    def largely_separated(self) -> bool:
+        """Whether any of its flows is."""
+        return any(solution.largely_separated for solution in self.solutions.values())
+
     def __str__(self) -> str:
         found = self.failure if self.verified is None else f"verified {self.verified:.6g}"
-        return f"check {self.number}: predicted {self.predicted:.6g}, {found}, {self.verdict}"
+        verdict = self.verdict + ", largely separated" * self.largely_separated
+        return f"check {self.number}: predicted {self.predicted:.6g}, {found}, {verdict}"
 
 
 @dataclass(frozen=True)

@@ -5,23 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, Solver
-from omsurrogate.cfd.process import in_parallel
-from omsurrogate.errors import OutsideDomainError, SolveError
+from omsurrogate.cfd.flow import COEFFICIENTS, WALL_OUTPUTS, Solver
+from omsurrogate.cfd.parallel import in_parallel
+from omsurrogate.errors import OutsideDomainError, SolveError, in_words
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.optimization.analysis import Analysis, Condition, analyze_at
 from omsurrogate.optimization.source import Source
 from omsurrogate.surrogate.model import Model
 
 DIVERGENCE_SLOPE = 0.1  # of Cd by Mach
+SEPARATING = 0.02  # of the chord: with less, a failure at the next alpha is not put down to stall
 Swept = Literal["alpha", "cl", "mach"]
 Failure = OutsideDomainError | SolveError
 _NUMBERS = ("mach", "reynolds", "alpha", *COEFFICIENTS)
+_UNCERTAINTIES = tuple(f"{name}_uncertainty" for name in COEFFICIENTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,25 +39,44 @@ class Polar:
 
     def rows(self) -> list[dict[str, float | str | None]]:
         """A point with no result keeps what was asked of it, and has None for the rest."""
-        doubts = [] if self.source.verified else [f"{name}_uncertainty" for name in COEFFICIENTS]
+        further = WALL_OUTPUTS if self.source.verified else _UNCERTAINTIES
         rows = []
         for asked, found in zip(self.conditions, self.points, strict=True):
             if isinstance(found, Analysis):
-                values, status = found.summary(), "solved" if found.verified else "predicted"
+                values, status = found.numbers(), "solved" if found.verified else "predicted"
+                status += ", largely separated" * found.largely_separated
             else:
                 values = vars(asked) | {"reynolds": asked.reynolds_number}
                 status = "outside the domain"
                 if isinstance(found, SolveError):
-                    status = f"failed ({found.reason})"
+                    status = f"failed ({in_words(found.reason)})"
             rows.append(
-                {name: values.get(name) for name in (*_NUMBERS, *doubts)} | {"status": status}
+                {name: values.get(name) for name in (*_NUMBERS, *further)} | {"status": status}
             )
         return rows
 
     def column(self, name: str) -> Array:
         """NaN at the points that have no result."""
-        found = (p.summary().get(name, 0) if isinstance(p, Analysis) else None for p in self.points)
+        found = (p.numbers().get(name, 0) if isinstance(p, Analysis) else None for p in self.points)
         return np.array(list(found), dtype=float)
+
+    def cl_max(self) -> float | None:
+        """The lift of an alpha sweep's first peak; None if it does not rise and then end.
+
+        It ends where it falls, or where the flow is separating and no steady one is found next.
+        """
+        if self.swept != "alpha":
+            return None
+        solved = [(n, p) for n, p in enumerate(self.points) if isinstance(p, Analysis)]
+        for (_, before), (place, peak) in pairwise(solved):
+            after = self.points[place + 1] if place + 1 < len(self.points) else None
+            if isinstance(after, SolveError):
+                ends = after.reason == "stalled" and _is_separating(peak)
+            else:
+                ends = isinstance(after, Analysis) and after.cl < peak.cl
+            if ends and peak.cl > max(before.cl, 0):
+                return peak.cl
+        return None
 
     def drag_slopes(self) -> tuple[Array, Array]:
         """Of a Mach sweep: the middle of each interval, and the slope of Cd across it."""
@@ -71,6 +93,10 @@ class Polar:
             return None
         pair = slice(rising[0], rising[0] + 2)
         return float(np.interp(DIVERGENCE_SLOPE, slopes[pair], mach[pair]))
+
+
+def _is_separating(point: Analysis) -> bool:
+    return point.solution is not None and point.solution.separation > SEPARATING
 
 
 def sweep(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from omsurrogate.cfd.flow import Solver
 from omsurrogate.surrogate.model import Model
 
-_TURBULENT_RECIPES = ("su2-rans-", "adflow-rans-")
+_TURBULENT_RECIPES = ("builtin-rans-", "su2-rans-", "adflow-rans-")
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,11 @@ def page_of(result: DragResult) -> Page:
         constraints=_constraints(result),
         outcome=result.outcome,
         objective=("Cd, counts", COUNT),
-        remarks=tables.remarks(result.outcome) + _on_fine_mesh(result) if result.outcome else [],
+        remarks=[
+            *(tables.remarks(result.outcome) if result.outcome else []),
+            *_on_fine_mesh(result),
+            *_confirmed(result),
+        ],
     )
 
 
@@ -50,6 +54,21 @@ def _on_fine_mesh(result: DragResult) -> list[str]:
         return [f"The fine mesh gave no result. {fine.failure}"]
     counts, cm = result.mean(fine.points, "cd") / COUNT, result.mean(fine.points, "cm")
     return [f"On {fine.recipe}, the result has {counts:.2f} counts and Cm {cm:.4f}."]
+
+
+def _confirmed(result: DragResult) -> list[str]:
+    again = result.confirmation
+    if again is None:
+        return []
+    if again.failure:
+        return [f"NOT CONFIRMED: {again.recipe} gave no result. {again.failure}"]
+    cd, cl = (result.mean(again.points, name) for name in ("cd", "cl"))
+    more, lift = cd - result.mean(result.optimum, "cd"), cl - result.mean(result.optimum, "cl")
+    separated = ", largely separated" * any(point.largely_separated for point in again.points)
+    return [
+        f"Solved cold by {again.recipe} at the same alpha, the result has {cd / COUNT:.2f} counts "
+        f"({more / COUNT:+.2f}) and Cl {cl:.4f} ({lift:+.4f}){separated}."
+    ]
 
 
 def _constraints(result: DragResult) -> list[Standing]:

@@ -33,6 +33,7 @@ def pressure_figure(curves: Mapping[str, Analysis]) -> Figure:
     figure, axes = new_figure(3.8, "x/c", "Cp")
     for (label, found), colour in zip(curves.items(), (GREY, BLUE)[-len(curves) :], strict=True):
         name = label if found.verified else f"{label}, unverified"
+        name += ", largely separated" * found.largely_separated
         axes.plot(CP_X, found.cp, "-" if found.verified else "--", color=colour, label=name)
     sonic = sonic_cp(found.flow.mach)
     in_view = sonic > min(one.cp.min() for one in curves.values()) - SONIC_REACH

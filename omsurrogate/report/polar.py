@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import csv
 import io
+from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import COUNT, CP_STATIONS
+from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.polar import DIVERGENCE_SLOPE, Polar
 from omsurrogate.report.style import BLUE, GREY, RED, labelled, titled
 
 _LABELS = {"alpha": "Alpha, deg", "cl": "Cl", "cd": "Cd, counts", "cm": "Cm", "mach": "Mach"}
+_SIDES = ["upper"] * (len(CP_STATIONS) + 1) + ["lower"] * len(CP_STATIONS)
 
 
 def heading(polar: Polar) -> str:
@@ -22,10 +27,24 @@ def heading(polar: Polar) -> str:
 
 
 def as_csv(polar: Polar) -> bytes:
-    rows, file = polar.rows(), io.StringIO()
-    writer = csv.DictWriter(file, rows[0])
-    writer.writeheader()
-    writer.writerows(rows)
+    rows = polar.rows()
+    return _csv(rows[0], (row.values() for row in rows))
+
+
+def surfaces_as_csv(polar: Polar) -> bytes:
+    """A row for each station of each point that has a result. A prediction has no Cf."""
+    rows = []
+    for point, row in zip(polar.points, polar.rows(), strict=True):
+        if isinstance(point, Analysis):
+            along = (values or repeat(None) for values in point.distributions().values())
+            flow = row["mach"], row["alpha"]
+            rows += [(*flow, *at, row["status"]) for at in zip(_SIDES, *along, strict=False)]
+    return _csv(("mach", "alpha", "surface", "x", "cp", "cf", "status"), rows)
+
+
+def _csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
+    file = io.StringIO()
+    csv.writer(file).writerows([header, *rows])
     return file.getvalue().encode()
 
 
@@ -49,6 +68,7 @@ def _against_swept(axes: Axes, polar: Polar, name: str) -> None:
     x = np.array([getattr(condition, polar.swept) for condition in polar.conditions])
     y, doubt = polar.column(name) / unit, polar.column(f"{name}_uncertainty") / unit
     axes.plot(x, y, ".-", color=BLUE)
+    _mark_separated(axes, polar, x, y)
     if not polar.source.verified:
         axes.fill_between(x, y - doubt, y + doubt, alpha=0.2, color=BLUE, label="90% interval")
     if (empty := x[np.isnan(y)]).size:
@@ -57,9 +77,16 @@ def _against_swept(axes: Axes, polar: Polar, name: str) -> None:
         axes.plot(empty, 0 * empty, "x", color=RED, label=label, transform=along, clip_on=False)
 
 
+def _mark_separated(axes: Axes, polar: Polar, x: Array, y: Array) -> None:
+    marked = [isinstance(point, Analysis) and point.largely_separated for point in polar.points]
+    if any(marked):
+        axes.plot(x[marked], y[marked], "o", color=RED, fillstyle="none", label="largely separated")
+
+
 def _drag_polar(axes: Axes, polar: Polar) -> None:
     cl, cd, doubt = (polar.column(name) for name in ("cl", "cd", "cd_uncertainty"))
     labelled(axes, _LABELS["cd"], _LABELS["cl"]).plot(cd / COUNT, cl, ".-", color=BLUE)
+    _mark_separated(axes, polar, cd / COUNT, cl)
     axes.fill_betweenx(cl, (cd - doubt) / COUNT, (cd + doubt) / COUNT, alpha=0.2, color=BLUE)
 
 

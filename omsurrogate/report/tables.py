@@ -11,12 +11,19 @@ from omsurrogate.optimization.outcome import Check, Outcome
 from omsurrogate.optimization.source import Source
 
 CHECK_COLUMNS = ("check", "predicted", "verified", "Cl", "Cm", "step", "solves", "verdict")
+_DRAGS = {
+    "cd_friction": "Friction drag",
+    "cd_pressure": "Pressure drag",
+    "cd_mesh_error": "Mesh error in Cd",
+}
 
 
 def headline(outcome: Outcome, gain: str) -> str:
     if outcome.reason == "infeasible":
         return "No design met the constraints. These values are of the last one accepted."
-    return f"Verified by {outcome.recipe}: {gain}{Source.of_recipe(outcome.recipe).assumption}."
+    rough = " The flow is largely separated, so this is rough." * outcome.best.largely_separated
+    assumption = Source.of_recipe(outcome.recipe).assumption
+    return f"Verified by {outcome.recipe}: {gain}{assumption}.{rough}"
 
 
 def remarks(outcome: Outcome) -> list[str]:
@@ -36,7 +43,7 @@ def comparison(
 ) -> list[tuple[str, str, str]]:
     """Each quantity's name, and its value before and after."""
     before, after = _figures(baseline), _figures(optimum)
-    return [(name, before[name], after[name]) for name in before]
+    return [(name, before.get(name, "-"), after.get(name, "-")) for name in before | after]
 
 
 def check_row(check: Check, unit: float) -> tuple[str, ...]:
@@ -51,7 +58,7 @@ def check_row(check: Check, unit: float) -> tuple[str, ...]:
         *found,
         f"{check.step:.3f}",
         str(check.cost.solves),
-        check.failure or check.verdict,
+        check.failure or check.verdict + ", largely separated" * check.largely_separated,
     )
 
 
@@ -65,6 +72,12 @@ def _figures(points: Sequence[Analysis]) -> dict[str, str]:
             f"{at}Cm": f"{point.cm:.4f}",
             f"{at}Alpha, deg": f"{point.flow.alpha:.4f}",
         }
+        for name, label in _DRAGS.items():
+            if (drag := point.numbers().get(name)) is not None:
+                rows[f"{at}{label}, counts"] = f"{drag / COUNT:.2f}"
+        if point.solution:
+            mark = " (largely separated)" * point.largely_separated
+            rows[f"{at}Separation"] = f"{point.solution.separation:.3f}{mark}"
         for name, value in point.uncertainty.items():
             label = f"{at}Uncertainty of {name.capitalize()}{', counts' * (name == 'cd')}"
             rows[label] = f"{value / COUNT:.2f}" if name == "cd" else f"{value:.4f}"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Physics
+from omsurrogate.cfd.flow import Physics, equations_of
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.errors import InputError
@@ -31,7 +31,7 @@ class Examples:
     Attributes
     ----------
     recipe
-        The CFD recipe to learn. Other rows are of the same one on a coarser mesh.
+        The CFD recipe to learn. Other rows have the same equations, on this mesh or a coarser one.
     recipes
         That of each row.
     """
@@ -48,9 +48,10 @@ class Examples:
     ) -> Examples:
         """The converged cases of one physics and split, and ``only`` of some recipes if given."""
         chosen = [c for c in cases if (c.physics, c.split, c.failure) == (physics, split, None)]
-        chosen = [case for case in chosen if not only or case.recipe in only]
-        recipes = sorted({case.recipe for case in chosen}, key=_cell_size)
-        if len({_LEVEL.sub("", name) for name in recipes}) > 1:
+        wanted = set(map(equations_of, only))
+        chosen = [case for case in chosen if not only or equations_of(case.recipe) in wanted]
+        recipes = sorted(sorted({case.recipe for case in chosen}), key=_cell_size)
+        if len({_LEVEL.sub("", equations_of(name)) for name in recipes}) > 1:
             raise InputError(
                 f"The {physics} cases mix recipes ({', '.join(recipes)}), whose drags differ. "
                 "Keep each in a data folder of its own."
@@ -85,9 +86,14 @@ class Examples:
             )
         return self
 
+    def is_finest(self) -> NDArray[np.bool_]:
+        """For each row, whether it has the equations and the mesh of ``recipe``."""
+        alike = [name for name in self.counts() if equations_of(name) == equations_of(self.recipe)]
+        return np.isin(self.recipes, alike)
+
     def finest(self) -> Examples:
-        """The rows of `recipe` itself."""
-        rows = self.recipes == self.recipe
+        """The rows that are not of a coarser mesh."""
+        rows = self.is_finest()
         return self if rows.all() else self[rows]
 
     def in_blocks(self, function: Callable[[Examples], Sequence[Array]]) -> list[Array]:

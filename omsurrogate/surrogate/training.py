@@ -99,7 +99,7 @@ def _cross_validate(adapted_to: Callable[[np.ndarray], Network], examples: Examp
     outputs, variances = np.empty((2, *finest.outputs.shape))
     for fold in range(FOLDS):
         network = adapted_to(folds != fold).in_numpy()
-        rows = folds[examples.recipes == examples.recipe] == fold
+        rows = folds[examples.is_finest()] == fold
         if rows.any():
             part = HeldOut.of(network, finest[rows])
             outputs[rows], variances[rows] = part.outputs, part.variances
@@ -119,7 +119,7 @@ def _finish(
     (values,) = examples.in_blocks(limited)
     domain = Domain.around(values, examples.physics == "rans", parent.domain if parent else None)
     counts = Counter(parent.trained_on if parent else {}) + examples.counts()
-    finest = truth.recipes == truth.recipe
+    finest = truth.is_finest()
     predicted = held_out.outputs if finest.all() else held_out.outputs[finest]
     measured = {"held_out": errors(predicted, truth.finest().outputs)}
     return Model(network, domain, dict(counts), measured)

@@ -7,10 +7,7 @@ import math
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Physics, Weights
-
-VERSION = 1
-"""Goes up with any change to `discretization` or to the mesher, since stored cases depend on it."""
+from omsurrogate.cfd.flow import EIGENVALUE_FLOOR, Flow, Physics, Weights
 
 Settings = dict[str, str | float]
 
@@ -50,7 +47,7 @@ def discretization(physics: Physics, flow: Flow) -> Settings:
         "JST_SENSOR_COEFF": "(0.5, 0.02)",
         # The floor under the eigenvalues follows the flow speed. As a fixed share of the speed of
         # sound, it either swamps the boundary layer at low Mach or leaves shocks undamped.
-        "ENTROPY_FIX_COEFF": 0.27 * flow.mach,
+        "ENTROPY_FIX_COEFF": EIGENVALUE_FLOOR * flow.mach,
         "TIME_DISCRE_FLOW": "EULER_IMPLICIT",
         "LINEAR_SOLVER": "FGMRES",
         "LINEAR_SOLVER_PREC": "ILU",

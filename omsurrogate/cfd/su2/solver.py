@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import (
+    RECIPE_VERSION,
     Coefficient,
     Flow,
     Gradient,
@@ -18,8 +19,9 @@ from omsurrogate.cfd.flow import (
     Weights,
     weights_of,
 )
+from omsurrogate.cfd.loads import MOMENT_CENTRE
 from omsurrogate.cfd.mesh import Mesh
-from omsurrogate.cfd.meshed import MOMENT_CENTRE, MeshedSolver, on_chord
+from omsurrogate.cfd.meshed import MeshedSolver, on_chord
 from omsurrogate.cfd.process import scratch_folder
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.adjoint import solve_adjoint
@@ -45,7 +47,7 @@ class SU2(MeshedSolver):
 
     @property
     def recipe(self) -> str:
-        return f"su2-{self.physics}-{self.mesh}-v{recipe.VERSION}"
+        return f"su2-{self.physics}-{self.mesh}-v{RECIPE_VERSION}"
 
     @property
     def version(self) -> str:
@@ -62,7 +64,8 @@ class SU2(MeshedSolver):
             state = run.read_state(mesh.nodes.shape)
         cl, cd, cmz = (float(history[name][-1]) for name in ("CL", "CD", "CMz"))
         cost = run.iterations, run.cpu_seconds
-        return self._solution(airfoil, flow, mesh, (cl, cd, -cmz), state, *cost)
+        solution = self._solution(airfoil, flow, mesh, (cl, cd, -cmz), state, *cost)
+        return replace(solution, program=f"SU2 {self.version}")
 
     def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:
         """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""

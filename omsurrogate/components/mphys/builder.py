@@ -68,7 +68,7 @@ class SurrogateBuilder(_AeroBuilder):
 
 
 class RANSBuilder(_AeroBuilder):
-    """As `SurrogateBuilder`, with a `RANSAero`. Its ``solver`` is SU2 by default."""
+    """As `SurrogateBuilder`, with a `RANSAero`. Its ``solver`` is `Builtin()` by default."""
 
     def __init__(self, surface: Surface, **options: Any) -> None:
         super().__init__(surface, partial(RANSAero, **options))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,14 +12,14 @@ import openmdao.api as om
 from omsurrogate import advice
 from omsurrogate.cfd.flow import Solver
 from omsurrogate.cfd.ledger import Ledger
-from omsurrogate.cfd.process import in_parallel
+from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.components.surrogate import SurrogateAero
-from omsurrogate.errors import OmsurrogateError, OutsideDomainError, SolveError
+from omsurrogate.errors import OmsurrogateError, OutsideDomainError, SolveError, SolverMissingError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.optimization.analysis import Analysis, analyze_at
 from omsurrogate.optimization.drag.assembly import assemble, point_name
 from omsurrogate.optimization.drag.problem import DragProblem
-from omsurrogate.optimization.drag.result import DragResult, FineCheck
+from omsurrogate.optimization.drag.result import DragResult, Recheck
 from omsurrogate.optimization.driver import VerifiedDriver
 from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Cost
@@ -48,6 +49,8 @@ def minimize_verified(
     setup.run_driver()
     outcome = setup.driver.outcome
     optimum = [Analysis.of(solution) for solution in outcome.best.solutions.values()]
+    both = in_parallel([partial(p.with_mesh_error, ledger.recipe) for p in baseline + optimum])
+    baseline, optimum = both[: len(baseline)], both[len(baseline) :]
     return DragResult(problem, baseline, optimum, Source.of(model, ledger), outcome)
 
 
@@ -81,13 +84,29 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
 
 
 def check_on_fine_mesh(result: DragResult, model: Model, ledger: Ledger) -> DragResult:
+    """Solve the optimum again at each point's own lift or alpha."""
+    solve = partial(analyses, result.problem, result.optimum[0].airfoil, model)
+    return replace(result, fine=_recheck(ledger, solve))
+
+
+def confirm(result: DragResult, ledger: Ledger) -> DragResult:
+    """Solve the optimum again at each point's alpha, from the free stream."""
+
+    def solve(own: Ledger) -> list[Analysis]:
+        cases = [(point.airfoil, point.flow) for point in result.optimum]
+        return list(map(Analysis.of, own.solutions(cases, [None] * len(cases))))
+
+    return replace(result, confirmation=_recheck(ledger, solve))
+
+
+def _recheck(ledger: Ledger, solve: Callable[[Ledger], list[Analysis]]) -> Recheck:
     """A failure here is recorded, since it takes nothing from the result itself."""
     ledger = Ledger(ledger)
     try:
-        points, failure = analyses(result.problem, result.optimum[0].airfoil, model, ledger), None
-    except SolveError as error:
+        points, failure = solve(ledger), None
+    except (SolveError, SolverMissingError) as error:
         points, failure = [], str(error)
-    return replace(result, fine=FineCheck(ledger.recipe, points, Cost.of(ledger), failure))
+    return Recheck(ledger.recipe, points, Cost.of(ledger), failure)
 
 
 def analyses(

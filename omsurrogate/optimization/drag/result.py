@@ -14,8 +14,8 @@ from omsurrogate.optimization.source import Source
 
 
 @dataclass(frozen=True, eq=False)
-class FineCheck:
-    """The optimum on the fine mesh, at each point's own lift or alpha; or why that failed."""
+class Recheck:
+    """The optimum as solved again, on a finer mesh or by another program; or why that failed."""
 
     recipe: str
     points: list[Analysis]
@@ -32,7 +32,8 @@ class DragResult:
     optimum: list[Analysis]
     source: Source
     outcome: Outcome | None = field(default=None, repr=False)
-    fine: FineCheck | None = None
+    fine: Recheck | None = None
+    confirmation: Recheck | None = None
 
     @property
     def feasible(self) -> bool:
@@ -44,8 +45,9 @@ class DragResult:
         return 1 - self.mean(self.optimum, "cd") / self.mean(self.baseline, "cd")
 
     def mean(self, points: list[Analysis], name: str) -> float:
-        """The weighted mean of one of the entries of `Analysis.summary`."""
-        return float(np.dot(self.problem.weights, [point.summary()[name] for point in points]))
+        """The weighted mean of one of the entries of `Analysis.numbers`; NaN if it is missing."""
+        values = [point.numbers()[name] for point in points]
+        return float(self.problem.weights @ np.array(values, dtype=float))
 
     def summary(self) -> dict[str, object]:
         outcome, problem = self.outcome, self.problem
@@ -63,7 +65,8 @@ class DragResult:
             "stopped": outcome.reason if outcome else "unverified",
             **asdict(outcome.cost if outcome else Cost()),
             "failures": outcome.failures if outcome else [],
-            "fine": self._fine(self.fine) if self.fine else None,
+            "fine": self.fine and self._recheck(self.fine),
+            "confirmation": self.confirmation and self._recheck(self.confirmation),
             "checks": [
                 {
                     key: value
@@ -76,11 +79,15 @@ class DragResult:
         }
 
     def _design(self, points: list[Analysis]) -> dict[str, object]:
-        summaries = [point.summary() for point in points]
-        means = {name: self.mean(points, name) for name in summaries[0] if name != "verified"}
-        shape = measures.summary(points[0].airfoil.section)
-        return {**means, "verified": points[0].verified, **shape, "points": summaries}
+        means = {name: self.mean(points, name) for name in points[0].numbers()}
+        return {
+            **{name: None if np.isnan(mean) else mean for name, mean in means.items()},
+            "verified": points[0].verified,
+            "largely_separated": any(point.largely_separated for point in points),
+            **measures.summary(points[0].airfoil.section),
+            "points": [point.summary() for point in points],
+        }
 
-    def _fine(self, fine: FineCheck) -> dict[str, object]:
-        found = self._design(fine.points) if fine.points else {}
-        return {"recipe": fine.recipe, "failure": fine.failure, **asdict(fine.cost), **found}
+    def _recheck(self, again: Recheck) -> dict[str, object]:
+        found = self._design(again.points) if again.points else {}
+        return {"recipe": again.recipe, "failure": again.failure, **asdict(again.cost), **found}

@@ -1,0 +1,1 @@
+"""The loops that numba compiles: the residual, and sparse linear algebra."""

@@ -1,0 +1,99 @@
+"""One section, Mach number and Reynolds number, solved on meshes from coarse to fine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import torch
+
+from omsurrogate.cfd.builtin.equations import Equations, Iterate
+from omsurrogate.cfd.builtin.newton import FINAL, ROUGH, Goal, converge
+from omsurrogate.cfd.builtin.run import Run
+from omsurrogate.cfd.builtin.starts import carried_over, first_guess
+from omsurrogate.cfd.flow import Level, Physics
+from omsurrogate.cfd.mesh import REFINEMENT, build_mesh
+from omsurrogate.geometry.section import Section
+
+START_LEVELS = (1 / 4, 2 / 5, 2 / 3, 1, 3 / 2, 9 / 4)  # as shares of the standard mesh's cells
+FIRST_TIME_STEP = 2.0  # from the free stream
+NEAR_TIME_STEP = 500.0  # from another flow
+LIFT_ERROR = 0.02  # of the standard mesh; a coarser one is not asked for a lift more closely
+LIFT_STEPS = 25  # to hold a lift on one mesh; a flow that needs more is near stall
+COARSER = 2 / 3  # the mesh that the error is estimated from, as a share of the cells each way
+
+
+@dataclass(frozen=True, eq=False)
+class Steady(Iterate):
+    """A converged flow on the final mesh."""
+
+    cl: float
+    separation: float
+
+
+@dataclass(eq=False)
+class Levels:
+    """Builds each mesh when it is first needed. A method gives None if it does not converge."""
+
+    section: Section
+    physics: Physics
+    level: Level
+    mach: float
+    reynolds: float
+    run: Run
+    _built: dict[Level | float, Equations] = field(default_factory=dict)
+
+    @cached_property
+    def final(self) -> Equations:
+        return self._equations(self.level)
+
+    def cold(
+        self, alpha: float, cl: float | None = None, most_separation: float = 2.0
+    ) -> Steady | None:
+        """From the free stream. With a ``cl``, ``alpha`` is only a first guess.
+
+        It gives up as soon as a mesh finer than the first has more than ``most_separation``.
+        """
+        final = self.final
+        coarser = [share for share in START_LEVELS if share < 0.9 * REFINEMENT[self.level]]
+        before, time_step = self._equations(coarser[0]), FIRST_TIME_STEP
+        at = first_guess(before, alpha)
+        for share in coarser:
+            equations, goal = self._equations(share), ROUGH._replace(slack=LIFT_ERROR / share**2)
+            start = carried_over(at, before, equations)
+            at = converge(equations, start, time_step, goal, cl, self.run)[0]
+            if equations is not before and equations.separation(at) > most_separation:
+                return None
+            before, time_step = equations, NEAR_TIME_STEP
+        goal = FINAL if cl is None else FINAL._replace(most_steps=LIFT_STEPS)
+        return self.warm(carried_over(at, before, final), cl, goal)
+
+    def warm(
+        self, start: Iterate, cl: float | None = None, goal: Goal | None = None
+    ) -> Steady | None:
+        """From a state on the final mesh."""
+        final = self.final
+        at, converged = converge(final, start, NEAR_TIME_STEP, goal or FINAL, cl, self.run)
+        if not converged:
+            return None
+        return Steady(at.state, at.alpha, final.loads(at).cl.item(), final.separation(at))
+
+    def drag_error(self, at: Iterate) -> float | None:
+        """The final mesh's drag less the limit's, by second-order extrapolation at equal lift."""
+        coarse, loads = self._equations(COARSER * REFINEMENT[self.level]), self.final.loads(at)
+        start, goal = (
+            carried_over(at, self.final, coarse),
+            FINAL._replace(most_steps=LIFT_STEPS, most_separation=2.0),
+        )
+        found, converged = converge(coarse, start, NEAR_TIME_STEP, goal, loads.cl.item(), self.run)
+        if not converged:
+            return None
+        return float(coarse.loads(found).cd - loads.cd) / (COARSER**-2 - 1)
+
+    def _equations(self, level: Level | float) -> Equations:
+        if level not in self._built:
+            with torch.no_grad():
+                reynolds = self.reynolds if self.physics == "rans" else None
+                mesh = build_mesh(self.section, level, reynolds)
+                self._built[level] = Equations(mesh, self.physics, self.mach, self.reynolds)
+        return self._built[level]

@@ -1,0 +1,161 @@
+"""The built-in solver: flows, target lifts and adjoints on omsurrogate's own mesh."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field, replace
+from weakref import WeakValueDictionary
+
+import torch
+
+from omsurrogate.cfd.builtin.adjoint import Adjoint
+from omsurrogate.cfd.builtin.equations import Iterate
+from omsurrogate.cfd.builtin.levels import Levels, Steady
+from omsurrogate.cfd.builtin.newton import FINAL
+from omsurrogate.cfd.builtin.run import Run, running
+from omsurrogate.cfd.builtin.stall import Branch
+from omsurrogate.cfd.flow import (
+    RECIPE_VERSION,
+    UNSTEADY,
+    Flow,
+    Gradient,
+    Output,
+    Solution,
+    Weights,
+    terms_of,
+)
+from omsurrogate.cfd.meshed import MeshedSolver, Motion
+from omsurrogate.cfd.wall import sonic_cp
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
+
+ATTACHED = 0.05  # the most separation with which a flow that has no shock is taken to be unique
+NEAR_ALPHA, NEAR_MACH = 2.0, 0.05  # from a start farther off, a cold solve is as quick
+WARM_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Builtin(MeshedSolver):
+    """Solves the same discrete equations as `SU2`, in this process and on one core.
+
+    Parameters
+    ----------
+    physics
+        ``"rans"`` (Spalart-Allmaras, fully turbulent) or ``"euler"``.
+    mesh
+        ``"coarse"``, ``"standard"`` or ``"fine"``.
+    timeout
+        Seconds after which one solve counts as failed.
+    """
+
+    @property
+    def recipe(self) -> str:
+        return f"builtin-{self.physics}-{self.mesh}-v{RECIPE_VERSION}"
+
+    def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
+        """Solve the flow.
+
+        A ``start`` is used only where it cannot change the answer: if it is near, on the same mesh,
+        and both flows are attached and subsonic everywhere. Other flows may have two solutions.
+        """
+        return self._solve(airfoil, flow, None, start)
+
+    def solve_at_lift(self, airfoil: Airfoil, guess: Flow, cl: float) -> Solution:
+        """Solve for the flow and for the alpha that gives ``cl``, starting from that of ``guess``.
+
+        A lift past stall raises `SolveError`, with the reason ``lift`` and the greatest one found.
+        """
+        return self._solve(airfoil, guess, cl, None)
+
+    def gradient(self, solution: Solution, of: Output | Weights) -> Gradient:
+        """The exact derivatives of one output, or of a weighted sum of Cl, Cd and Cm.
+
+        Further calls for the same solution share the Jacobians and the factorization of the first.
+        """
+        terms, flow = terms_of(of), solution.flow
+        with running(self.timeout) as run, torch.enable_grad():
+            shared = _latest.shared = _in_use.setdefault((self, solution), _Shared())
+            with run.holding(shared.lock):
+                if shared.adjoint is None:
+                    levels = self._levels(solution.airfoil, flow, run)
+                    shared.adjoint = Adjoint(levels.final, self._iterate(solution, levels), run)
+                    shared.motion = self._motion(solution.airfoil.section, flow.reynolds)
+            assert shared.motion is not None
+            slopes = shared.adjoint.differentiate(terms, run)
+            with run.holding(shared.lock):
+                found = shared.motion.gradient(*slopes)
+            return replace(found, cpu_seconds=run.cpu_seconds)
+
+    def drag_error(self, solution: Solution) -> float | None:
+        """The mesh's error in Cd at equal lift: this mesh's less that of a very fine one.
+
+        It is extrapolated from the next coarser mesh, and is None if that cannot reach the lift.
+        ``solution`` may also be of `SU2`.
+        """
+        with running(self.timeout) as run:
+            levels = self._levels(solution.airfoil, solution.flow, run)
+            return levels.drag_error(self._iterate(solution, levels))
+
+    def _solve(
+        self, airfoil: Airfoil, flow: Flow, cl: float | None, start: Solution | None
+    ) -> Solution:
+        _latest.shared = None
+        with running(self.timeout) as run:
+            levels, pitch = self._levels(airfoil, flow, run), airfoil.section.pitch
+            case = self.recipe, airfoil.coords.tobytes(), flow.mach, flow.reynolds
+            branch, alpha = Branch(levels, case), flow.alpha + pitch
+            if cl is None:
+                found = (start and self._warm(levels, alpha, start)) or branch.at_alpha(alpha)
+            else:
+                found = branch.at_lift(alpha, cl)
+            if found is None:
+                wanted = "steady flow" if cl is None else f"steady flow with Cl {cl:g}"
+                raise run.failure("stalled", f"No {wanted} in {run.steps} steps. {UNSTEADY}")
+            final = levels.final
+            flow = flow if cl is None else replace(flow, alpha=found.alpha - pitch)
+            lift, drag, moment = (value.item() for value in final.loads(found)[:3])
+            state, cost = final.field_of(found.state), (run.steps, run.cpu_seconds)
+            return self._solution(airfoil, flow, final.mesh, (lift, drag, moment), state, *cost)
+
+    def _warm(self, levels: Levels, alpha: float, start: Solution) -> Steady | None:
+        final = levels.final
+        is_near = (
+            abs(start.flow.alpha + start.airfoil.section.pitch - alpha) <= NEAR_ALPHA
+            and abs(start.flow.mach - levels.mach) <= NEAR_MACH
+        )
+        if not (is_near and start.state.shape == final.field_shape):
+            return None
+        if not _is_unique(start.cp.min(), start.separation, max(start.flow.mach, levels.mach)):
+            return None
+        state = final.state_of(start.state, start.flow)
+        found = levels.warm(Iterate(state, alpha), goal=FINAL._replace(most_steps=WARM_STEPS))
+        suction = final.loads(found).cp.min().item() if found else 0.0
+        return found if found and _is_unique(suction, found.separation, levels.mach) else None
+
+    def _levels(self, airfoil: Airfoil, flow: Flow, run: Run) -> Levels:
+        return Levels(airfoil.section, self.physics, self.mesh, flow.mach, flow.reynolds, run)
+
+    def _iterate(self, solution: Solution, levels: Levels) -> Iterate:
+        if solution.state.shape != levels.final.field_shape:
+            raise InputError(
+                f"This solution is not on the mesh of {self.recipe}. Solve its flow with that."
+            )
+        state = levels.final.state_of(solution.state, solution.flow)
+        return Iterate(state, solution.flow.alpha + levels.section.pitch)
+
+
+def _is_unique(least_cp: float, separation: float, mach: float) -> bool:
+    return separation < ATTACHED and least_cp > sonic_cp(mach)
+
+
+@dataclass
+class _Shared:
+    """The adjoint of one solution. It is large, so each thread keeps only its `_latest`."""
+
+    adjoint: Adjoint | None = None
+    motion: Motion | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+_latest = threading.local()
+_in_use: WeakValueDictionary[tuple[Builtin, Solution], _Shared] = WeakValueDictionary()
