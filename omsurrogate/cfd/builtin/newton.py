@@ -2,12 +2,12 @@
 
 The pseudo time step grows while steps succeed, so that the method ends as Newton's. A step that
 raises the residual is halved, and one that raises it much is not taken. Where the residual stops
-falling, as when a shock hops between two cells, the time step is capped lower and lower.
+falling because a shock hops between two cells, the time step is capped lower and lower.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +24,8 @@ class Goal(NamedTuple):
     Attributes
     ----------
     norm, cl, cd
-        The limits on the residual, and on the last step's change of lift and of drag. A target
-        lift must be met within a tenth of ``cl``.
+        The limits on the residual over the Mach number, and on the last step's change of lift and
+        of drag. A target lift must be met within a tenth of ``cl``.
     least_slope, most_separation
         Past either the flow is near stall, and alpha is not moved toward a lift. The slope is of Cl
         per degree.
@@ -42,12 +42,13 @@ class Goal(NamedTuple):
     slack: float = 0.0
 
 
-FINAL = Goal(norm=1e-4, cl=2e-4, cd=1e-5, least_slope=0.01, most_separation=0.25, most_steps=80)
-ROUGH = Goal(norm=5e-2, cl=2e-2, cd=1e-3, least_slope=0.06, most_separation=0.1, most_steps=20)
+FINAL = Goal(norm=6e-6, cl=2e-4, cd=1e-5, least_slope=0.01, most_separation=0.25, most_steps=120)
+ROUGH = Goal(norm=7e-2, cl=2e-2, cd=1e-3, least_slope=0.06, most_separation=0.1, most_steps=20)
 """For a flow on a coarser mesh, which only starts another."""
 
 NEWTON_LIKE = 100.0  # the least time step with which a step goes nearly all the way
 HALVE_ABOVE, REJECT_ABOVE = 1.5, 3.0  # times the residual before the step
+MOST_REACH, PATIENCE = 30.0, 6
 HARMLESS = 1e-3  # a step that ends with less residual is never rejected
 LIFT_WEIGHT = 0.1  # what the error in a target lift counts for, beside the residual
 STALE_ITERATIONS, STALE_CHANGE = 11, 3.0  # past either, the preconditioner is made again
@@ -58,12 +59,22 @@ class _Pacing:
     """The time step. It is at most ``reach`` over the residual, but that alone leaves it 20."""
 
     time_step: float
-    reach: float = 30.0
-    lowest: float = np.inf  # of the residuals since ``reach`` was last cut
-    idle: int = 0  # steps since that fell
+    reach: float = MOST_REACH
+    lowest: float = np.inf  # of the residuals since ``reach`` last changed
+    idle: list[float] = field(default_factory=list)  # the change of lift in each step since then
 
     def reject(self) -> None:
         self.time_step = min(self.time_step / 5, 1e3)
+
+    def watch(self, norm: float, lift_change: float) -> None:
+        """After steps with no new low, cut ``reach``; or raise it if the lift drifts one way."""
+        self.idle.append(lift_change)
+        if norm < 0.7 * self.lowest:
+            self.lowest, self.idle = norm, []
+        elif len(self.idle) == PATIENCE:
+            drifts = abs(sum(self.idle)) > 0.7 * sum(map(abs, self.idle))
+            self.reach = min(self.reach * (3.0 if drifts else 0.2), MOST_REACH)
+            self.lowest, self.idle = norm, []
 
     def accept(self, before: float, after: float, held: float, is_hard: bool) -> None:
         """From the residuals, the share of the nodes held back, and whether GMRES struggled."""
@@ -73,11 +84,6 @@ class _Pacing:
             factor = 3.0
         else:
             factor = 1.3 if after < before else 1.0
-        self.idle += 1
-        if after < 0.7 * self.lowest:
-            self.lowest, self.idle = after, 0
-        elif self.idle >= 6:
-            self.lowest, self.idle, self.reach = after, 0, self.reach / 5
         self.time_step = min(factor * self.time_step, max(self.reach / (after + 1e-9), 20.0))
 
     def has_left(self, factored_at: float) -> bool:
@@ -115,10 +121,12 @@ def converge(
             continue
         stale = found.iterations > STALE_ITERATIONS or trial.change > STALE_CHANGE
         held = trial.held / equations.layout.size
+        moved, has_turned = reached - forces, point.alpha != at.alpha
+        pacing.watch(point.norm, moved[0])
         pacing.accept(at.norm, point.norm, held, is_hard=is_fresh and found.left > 0.5)
-        moved, has_turned = np.abs(reached - forces), point.alpha != at.alpha
         at, forces = point, reached
-        if time_step >= NEWTON_LIKE and at.norm < goal.norm and all(moved < [goal.cl, goal.cd]):
+        settled = at.norm < goal.norm * equations.mach and all(abs(moved) < [goal.cl, goal.cd])
+        if time_step >= NEWTON_LIKE and settled:
             on_target = cl is None or abs(cl - forces[0]) < goal.cl / 10 + goal.slack
             if on_target or not has_turned:
                 return at, on_target
