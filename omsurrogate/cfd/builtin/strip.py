@@ -1,7 +1,7 @@
 """Settle a shock or a trailing edge by itself, while the rest of the flow is held.
 
 After a step, or a move to a finer mesh, most of the residual often lies in a few lines of cells.
-There the equations are far from linear, and a few short steps on those lines alone cost a fraction
+There the equations are far from linear, and a few steps on those lines alone cost a fraction
 of the steps on the whole mesh that they save.
 """
 
@@ -14,11 +14,11 @@ from omsurrogate.cfd.builtin.equations import Cells, Evaluated, Iterate
 from omsurrogate.cfd.builtin.stencil import HALO, Layout
 from omsurrogate.cfd.builtin.step import Stepper
 
-LINES = 24
+LINES = 44
 LEAST_LINES = 150  # of a mesh on which this pays
 LEAST_NORM, LEAST_SHARE = 1e-3, 0.4  # of the residual in the strip; the share is of its square
-TIME_STEP, STEPS = 30.0, 2
-ENOUGH = 0.2  # of the strip's first residual
+TIME_STEP, STEPS = 100.0, 6
+ENOUGH = 0.05  # of the strip's first residual
 STALE = 5  # iterations of GMRES, after which the preconditioner is made again
 
 
