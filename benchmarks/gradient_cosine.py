@@ -9,7 +9,7 @@ are kept in build/.
 from __future__ import annotations
 
 import numpy as np
-from common import DATA, in_parallel, kept, record
+from common import DATA, case_of, in_parallel, kept, record
 
 from omsurrogate import SU2, Airfoil, Flow, load_model
 from omsurrogate.data.store import read_cases
@@ -31,9 +31,7 @@ def cosine(one: np.ndarray, other: np.ndarray) -> float:
 
 def main() -> None:
     stored = [case for case in read_cases(DATA / "rans-test") if not case.failure][:CASES]
-    cases = [
-        (Airfoil(np.column_stack([c.x, c.y])), Flow(c.mach, c.alpha, c.reynolds)) for c in stored
-    ]
+    cases = [case_of(c) for c in stored]
     solved = kept("gradient_cosine", lambda: {"cd": np.array(in_parallel(adjoint, cases))})["cd"]
     network, cosines = load_model().in_numpy, {name: [] for name in CAGES}
     for (airfoil, flow), truth in zip(cases, solved, strict=True):

@@ -28,7 +28,9 @@ from omsurrogate.cfd.loads import Wall
 
 STEP = 1e-100
 TOLERANCE = 1e-6
-ITERATIONS, RESTARTS = 50, 6
+# Rounds of GMRES, each on what the last has left: its precision, the most that it cuts the residual
+# by, and its most iterations. Single precision is quicker, and is enough unless J is near singular.
+ROUNDS: list[tuple[type, float, int]] = [(np.float32, 2e3, 40)] * 2 + [(float, np.inf, 80)] * 5
 # The metrics, by how many steps away a node's residual feels them. Euler uses only the faces.
 _FACES = {2: range(f.FACE_AROUND, f.FACE_OUTWARD + 2)}
 _VISCOUS = _FACES | {1: (f.X, f.Y, f.VOLUME), 0: (f.WALL_DISTANCE,)}
@@ -46,10 +48,10 @@ class Slopes(NamedTuple):
 class _Jacobian(NamedTuple):
     """Of the weighted residual by some fields, stored as `Colouring` describes."""
 
-    blocks: Array
+    blocks: np.ndarray
     columns: np.ndarray
 
-    def pull_back(self, by_residual: Array) -> Array:
+    def pull_back(self, by_residual: np.ndarray) -> np.ndarray:
         """The vector-Jacobian product, as (field, place). It is zero in the halos."""
         by_field = transposed_product(self.blocks, self.columns, by_residual)
         by_field[:, 0] = 0
@@ -87,6 +89,9 @@ class Adjoint:
 
         per_step = equations.weights / STEP
         self._by_state = jacobian(list(state.imag), 2)
+        self._by_state_roughly = self._by_state._replace(
+            blocks=self._by_state.blocks.astype(np.float32)
+        )
         self._by_metrics = [
             (list(rows), jacobian([metrics.imag[row] for row in rows], reach))
             for reach, rows in (_VISCOUS if equations.viscous else _FACES).items()
@@ -119,15 +124,15 @@ class Adjoint:
     def _solve(self, right: Array, run: Run) -> Array:
         def precondition(vector: Array) -> Array:
             run.check()
-            return self._preconditioner.solve(vector)
-
-        def multiply(vector: np.ndarray) -> Array:
-            return self._by_state.pull_back(vector.astype(float))
+            return self._preconditioner.solve(vector).astype(vector.dtype, copy=False)
 
         adjoint, allowed = np.zeros_like(right), TOLERANCE * np.linalg.norm(right)
-        for _ in range(RESTARTS + 1):
-            left = right - multiply(adjoint)
+        for precision, most_gain, iterations in ROUNDS:
+            left = right - self._by_state.pull_back(adjoint)
             if (size := np.linalg.norm(left)) <= allowed:
                 return adjoint
-            adjoint += gmres(multiply, precondition, left, 0.9 * allowed / size, ITERATIONS).x
+            jacobian = self._by_state if precision is float else self._by_state_roughly
+            share = max(0.8 * allowed / size, 1 / most_gain)
+            left = left.astype(precision)
+            adjoint += gmres(jacobian.pull_back, precondition, left, share, iterations).x
         raise run.failure("stalled", f"The adjoint has no clear solution. {UNSTEADY}")

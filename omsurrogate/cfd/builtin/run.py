@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
+import torch
 from threadpoolctl import ThreadpoolController
 
 from omsurrogate.cfd.builtin.equations import Evaluated
@@ -16,6 +17,7 @@ from omsurrogate.cfd.parallel import stop_if_interrupted
 from omsurrogate.errors import SolveError
 
 LOG_HEADING = "    mesh time step  new LU  GMRES  residual     alpha         cl          cd"
+_BLAS, _OPENMP = (ThreadpoolController().select(user_api=api) for api in ("blas", "openmp"))
 
 
 class Run:
@@ -69,16 +71,15 @@ class Run:
 
 
 class _OneBlasThread:
-    """Holds BLAS to one thread while any solve runs. On fronts this small, more only wait."""
+    """Holds BLAS to one thread while any solve runs, since its limit is the whole process's."""
 
     def __init__(self) -> None:
         self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
-        self._libraries = ThreadpoolController().select(user_api="blas")
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(self._libraries.limit(limits=1))
+                self._limit.enter_context(_BLAS.limit(limits=1))
             self._users += 1
 
     def __exit__(self, *error: object) -> None:
@@ -93,6 +94,8 @@ _one_blas_thread = _OneBlasThread()
 
 @contextmanager
 def running(timeout: float) -> Iterator[Run]:
-    # A trial step may leave the physical range. It shows in the residual, and is rejected.
-    with _one_blas_thread, np.errstate(all="ignore"):
+    """Keep the libraries to one core. Their spare threads only spin, and slow other solves."""
+    torch.get_num_threads()  # torch sets this thread's OpenMP limit at its first call
+    # A trial step may leave the physical range. That shows in its residual, and it is rejected.
+    with _one_blas_thread, _OPENMP.limit(limits=1), np.errstate(all="ignore"):
         yield Run(timeout)

@@ -247,7 +247,7 @@ def solve(values: np.ndarray, rows: Rows, plan: Dissection, store: np.ndarray) -
 def transposed_product(blocks: np.ndarray, columns: np.ndarray, x: np.ndarray) -> np.ndarray:
     """From a vector of (equation, node) to one of (unknown, node), which is zero in the halos."""
     colours, unknowns, equations, nodes = blocks.shape
-    y, terms = np.zeros((unknowns, nodes)), np.empty(nodes)
+    y, terms = np.zeros((unknowns, nodes), x.dtype), np.empty(nodes, x.dtype)
     for colour in range(colours):
         for unknown in range(unknowns):
             block = blocks[colour, unknown]
