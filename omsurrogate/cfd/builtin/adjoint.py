@@ -74,7 +74,7 @@ class Adjoint:
         def derivative(flow_step: Array | float = 0.0) -> Array:
             run.check()
             stream = free_stream(*self._flow + 1j * flow_step)
-            residual(state, metrics, layout.width, stream, False, work, out)
+            residual(state, metrics, equations.weights, layout.width, stream, False, work, out)
             return out.imag
 
         def jacobian(steps: list[Array], reach: int) -> _Jacobian:
@@ -83,11 +83,10 @@ class Adjoint:
             for n, step in enumerate(steps):
                 for of_colour, group in zip(blocks, colours.groups, strict=True):
                     step[:] = STEP * group
-                    np.multiply(derivative(), per_step, out=of_colour[n])
+                    np.multiply(derivative(), 1 / STEP, out=of_colour[n])
                 step[:] = 0
             return _Jacobian(blocks, colours.columns)
 
-        per_step = equations.weights / STEP
         self._by_state = jacobian(list(state.imag), 2)
         self._by_state_roughly = self._by_state._replace(
             blocks=self._by_state.blocks.astype(np.float32)
@@ -96,7 +95,7 @@ class Adjoint:
             (list(rows), jacobian([metrics.imag[row] for row in rows], reach))
             for reach, rows in (_VISCOUS if equations.viscous else _FACES).items()
         ]
-        self._by_flow = np.array([derivative(STEP * unit) * per_step for unit in np.eye(3)])
+        self._by_flow = np.array([derivative(STEP * unit) / STEP for unit in np.eye(3)])
 
     def differentiate(self, weights: Mapping[str, float], run: Run) -> Slopes:
         """Of the sum of the named outputs with these weights."""
@@ -122,9 +121,11 @@ class Adjoint:
         return Slopes(torch.view_as_real(by_nodes).numpy(), *conditions.tolist())
 
     def _solve(self, right: Array, run: Run) -> Array:
-        def precondition(vector: Array) -> Array:
+        def precondition(vector: np.ndarray) -> np.ndarray:
             run.check()
-            return self._preconditioner.solve(vector).astype(vector.dtype, copy=False)
+            solved = np.empty(vector.shape, np.float32)
+            self._preconditioner.solve(vector.astype(np.float32, copy=False), solved)
+            return solved.astype(vector.dtype, copy=False)
 
         adjoint, allowed = np.zeros_like(right), TOLERANCE * np.linalg.norm(right)
         for precision, most_gain, iterations in ROUNDS:

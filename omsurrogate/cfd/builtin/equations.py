@@ -70,15 +70,15 @@ class Cells:
 
     def residual(self, at: Iterate, compact: bool = False) -> Array:
         """Weighted. ``compact`` leans on the last full call, as `kernels.residual` says."""
-        out, stream = np.zeros_like(at.state), free_stream(self.mach, at.alpha, self.reynolds)
-        residual(at.state, self.metrics, self.layout.width, stream, compact, self._work, out)
-        out *= self.weights
+        out, stream = np.zeros(at.state.shape), free_stream(self.mach, at.alpha, self.reynolds)
+        grid = self.metrics, self.weights, self.layout.width
+        residual(at.state, *grid, stream, compact, self._work, out)
         return out
 
     def evaluate(self, at: Iterate) -> Evaluated:
         found = self.residual(at)
         norm = np.sqrt(np.vdot(found, found) / self.layout.layers)
-        return Evaluated(at.state, at.alpha, found, float(np.nan_to_num(norm, nan=np.inf)))
+        return Evaluated(at.state, at.alpha, found, np.inf if np.isnan(norm) else float(norm))
 
 
 class Equations(Cells):

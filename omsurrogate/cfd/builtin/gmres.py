@@ -50,5 +50,4 @@ def gmres(
         return Found(np.zeros_like(directions[0]), n + 1, 1.0)
     target = np.eye(n + 2)[0] * size
     mix = np.linalg.lstsq(hessenberg[: n + 2, : n + 1], target, rcond=None)[0].astype(right.dtype)
-    x = sum(share * direction for share, direction in zip(mix, directions, strict=True))
-    return Found(np.asarray(x), n + 1, left)
+    return Found(np.tensordot(mix, directions, 1), n + 1, left)

@@ -12,14 +12,14 @@ import numpy as np
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.builtin.dissection import dissect
 from omsurrogate.cfd.builtin.equations import Cells, Iterate
-from omsurrogate.cfd.builtin.kernels import fields, sparse
+from omsurrogate.cfd.builtin.kernels import sparse
+from omsurrogate.cfd.builtin.kernels.differences import displaced, shifted_change, transform
 from omsurrogate.cfd.builtin.stencil import colouring
 from omsurrogate.cfd.flow import GAMMA
 
 STEP = 1e-8  # of the differences that give the matrix
 # The unknowns of each system, and the most nodes that are eliminated as one dense matrix.
 _SYSTEMS = (((0, 1, 2), 8), ((3,), 24), ((4,), 24))
-_MEAN = fields.EDDY  # the number of the mean flow's equations
 
 
 class Preconditioner:
@@ -37,38 +37,39 @@ class Preconditioner:
             self._systems.append((rows, plan, store))
 
     def factor(self, at: Iterate, time_step: float = np.inf) -> None:
-        cells, groups = self._cells, colouring(self._cells.layout, 1).groups
+        cells, groups = self._cells, STEP * colouring(self._cells.layout, 1).groups
         modes, mixes = _separating(at.state)
-        pair = (modes.swapaxes(0, 1), mixes.swapaxes(0, 1)) if self._transposed else (mixes, modes)
-        self._before, self._after = (a[:_MEAN, :_MEAN].astype(np.float32) for a in pair)
+        if self._transposed:
+            self._before, self._after = modes, np.ascontiguousarray(mixes.swapaxes(0, 1))
+        else:
+            self._before, self._after = mixes, np.ascontiguousarray(modes.swapaxes(0, 1))
         cells.residual(at)
-        unmoved, inertia = cells.residual(at, compact=True), cells.inertia / time_step
+        unmoved, pace = cells.residual(at, compact=True), (cells.inertia, time_step)
         for rows, plan, store in self._systems:
             blocks = np.empty((len(groups), len(rows), len(rows), cells.layout.size), np.float32)
-            mix = mixes[rows[0] : rows[-1] + 1] / STEP
-            for column, row in enumerate(rows):
-                for of_colour, group in zip(blocks, groups, strict=True):
-                    step = (STEP * group) * modes[:, row]
-                    change = cells.residual(Iterate(at.state + step, at.alpha), compact=True)
-                    step *= inertia
-                    change += step - unmoved
-                    of_colour[column] = np.einsum("rek,ek->rk", mix, change)
+            for column, mode in enumerate(modes[rows[0] : rows[-1] + 1]):
+                for of_colour, shares in zip(blocks, groups, strict=True):
+                    moved = Iterate(displaced(at.state, mode, shares), at.alpha)
+                    after = cells.residual(moved, compact=True)
+                    change = shifted_change(unmoved, after, *pace, mode, shares, STEP)
+                    transform(mixes[rows[0] : rows[-1] + 1], change, of_colour[column])
             sparse.factor(blocks, rows, self._transposed, plan, store)
 
-    def solve(self, right: np.ndarray) -> np.ndarray:
-        """Both sides are (row, place). It works in single precision."""
-        x = right.astype(np.float32)
-        x[:_MEAN] = np.einsum("abk,bk->ak", self._before, x[:_MEAN])
+    def solve(self, right: np.ndarray, out: np.ndarray) -> None:
+        """Both are (row, place), in single precision."""
+        x = np.empty_like(right)
+        transform(self._before, right, x)
         for rows, plan, store in self._systems:
             sparse.solve(x, rows, plan, store)
-        x[:_MEAN] = np.einsum("abk,bk->ak", self._after, x[:_MEAN])
-        return x if self._cells.layout.closed else x * (self._cells.weights > 0)
+        transform(self._after, x, out)
+        if not self._cells.layout.closed:
+            out *= self._cells.weights > 0
 
 
-def _separating(state: Array) -> tuple[Array, Array]:
+def _separating(state: Array) -> tuple[np.ndarray, np.ndarray]:
     """The unknowns and the equations in which total enthalpy H stands apart, at each place.
 
-    The first result is (variable, unknown): the first three unknowns leave H as it is, and the
+    The first result is (unknown, variable): the first three unknowns leave H as it is, and the
     fourth leaves pressure and Mach number. The second is (new equation, equation): continuity
     becomes that of density times the root of H, and energy the transport of H. In inviscid flow the
     first three then do not depend on the fourth at all, by Munk and Prim's substitution principle.
@@ -77,10 +78,10 @@ def _separating(state: Array) -> tuple[Array, Array]:
     velocity = momentum / density
     kinetic = (velocity**2).sum(axis=0) / 2
     enthalpy = GAMMA * energy / density - (GAMMA - 1) * kinetic
-    modes, mixes = np.zeros((2, len(state), *state.shape))
+    modes, mixes = np.zeros((2, len(state), *state.shape), np.float32)
     modes[range(len(state)), range(len(state))] = mixes[range(len(state)), range(len(state))] = 1
-    modes[3, 0] = (enthalpy - (GAMMA - 1) * kinetic) / GAMMA
-    modes[3, 1:3] = (GAMMA - 1) / GAMMA * velocity
-    modes[0, 3], modes[1:3, 3], modes[3, 3] = 2 * density, momentum, 0
+    modes[0, 3] = (enthalpy - (GAMMA - 1) * kinetic) / GAMMA
+    modes[1:3, 3] = (GAMMA - 1) / GAMMA * velocity
+    modes[3, 0], modes[3, 1:3], modes[3, 3] = 2 * density, momentum, 0
     mixes[0, 0], mixes[0, 3], mixes[3, 0] = 1 / 2, 1 / (2 * enthalpy), -enthalpy
     return modes, mixes

@@ -16,6 +16,7 @@ import torch
 
 from omsurrogate.cfd.builtin.equations import Cells, Equations, Evaluated, Iterate
 from omsurrogate.cfd.builtin.gmres import Found, gmres
+from omsurrogate.cfd.builtin.kernels.differences import displaced, shifted_change
 from omsurrogate.cfd.builtin.kernels.update import limited_update
 from omsurrogate.cfd.builtin.preconditioner import Preconditioner
 
@@ -52,8 +53,7 @@ class Stepper:
 
         Alpha is held all the same if a degree of it would add less than ``least_slope`` to Cl.
         """
-        shift = (self._cells.inertia / time_step).astype(np.float32)
-        multiply, right = partial(self._multiply, at, shift), (-at.residual).astype(np.float32)
+        multiply, right = partial(self._multiply, at, time_step), (-at.residual).astype(np.float32)
         solve = partial(gmres, multiply, tolerance=LINEAR_TOLERANCE, most=MOST_ITERATIONS)
         if cl is None:
             return solve(self._precondition, right)
@@ -83,16 +83,18 @@ class Stepper:
         return Trial(self._cells.evaluate(Iterate(state, at.alpha + float(x[-1]))), change, held)
 
     def _precondition(self, vector: np.ndarray) -> np.ndarray:
-        return np.append(self._preconditioner.solve(vector), np.float32(0))
+        x = np.empty(vector.size + 1, np.float32)
+        self._preconditioner.solve(vector, x[:-1].reshape(vector.shape))
+        x[-1] = 0
+        return x
 
-    def _multiply(self, at: Evaluated, shift: np.ndarray, x: np.ndarray) -> np.ndarray:
+    def _multiply(self, at: Evaluated, time_step: float, x: np.ndarray) -> np.ndarray:
         """By a difference of the residual."""
-        size = np.float64(_DIFFERENCE) / max(x.max(), -x.min(), 1e-30)
-        step = x[:-1].reshape(shift.shape)
-        moved = Iterate(at.state + np.multiply(step, size, dtype=float), at.alpha + size * x[-1])
-        change = self._cells.residual(moved)
-        change -= at.residual
-        return np.asarray(change.astype(np.float32) * np.float32(1 / size) + shift * step)
+        size = _DIFFERENCE / max(float(np.abs(x).max()), 1e-30)
+        step, shares = x[:-1].reshape(at.state.shape), np.full(at.state.shape[1], size)
+        moved = Iterate(displaced(at.state, step, shares), at.alpha + size * float(x[-1]))
+        after, inertia = self._cells.residual(moved), self._cells.inertia
+        return shifted_change(at.residual, after, inertia, time_step, step, shares, size)
 
     def _linearized_lift(self, at: Iterate) -> tuple[float, Callable[[np.ndarray], float]]:
         """The lift, and the function that gives its change over a step."""

@@ -6,6 +6,8 @@ the solver uses is taken from this one function.
 
 from __future__ import annotations
 
+import numpy as np
+
 from omsurrogate.cfd.builtin.kernels import boundaries, convection, viscous
 from omsurrogate.cfd.builtin.kernels import fields as f
 from omsurrogate.cfd.builtin.kernels.compiling import formula, kernel
@@ -23,13 +25,14 @@ def _outflow(fluxes: tuple[Table, Table], row: int, k: Node, layer: Node) -> Num
 def residual(
     state: Table,
     metrics: Table,
+    weights: np.ndarray,
     width: int,
     stream: Stream,
     compact: bool,
     work: Work,
     out: Table,
 ) -> None:
-    """Fill ``out``, whose entries for halo nodes mean nothing. A layer has ``width`` nodes.
+    """Fill ``out`` with each equation's imbalance times its weight. A layer has ``width`` nodes.
 
     A node's residual depends on the nodes within two steps of it. With ``compact`` it is an
     approximation that depends on those within one: the gradients and the shock sensor stay as the
@@ -75,3 +78,7 @@ def residual(
     for line in range(1, width - 1):
         boundaries.wall(Node(first + line), layer, state, metrics, out)
         boundaries.far_field(Node(last - width + line), layer, state, gas, metrics, stream, out)
+    for row in range(len(weights)):
+        for k in range(size):
+            weight = weights[row, Node(k)]
+            out[row, Node(k)] = weight * out[row, Node(k)] if weight else 0.0
