@@ -5,10 +5,11 @@ OMSURROGATE := $(BIN)/omsurrogate
 
 .PHONY: demo test test-oldest test-stack lint model su2
 
-# ADODG Case 2, into demo/.
-demo: su2
+# ADODG Case 2, into demo/. SU2 confirms the result wherever it can be installed.
+demo: .venv/installed
+	confirm=$$($(OMSURROGATE) install su2 >&2 && echo --confirm su2); \
 	$(OMSURROGATE) optimize rae2822 --mach 0.734 --reynolds 6.5e6 --cl 0.824 --cm-min -0.092 \
-		--out demo --overwrite
+		--nose-radius none --out demo --overwrite $$confirm
 
 test: su2
 	$(BIN)/pytest -n auto

@@ -1,9 +1,10 @@
-"""Three-level grid study of the SU2 recipe, beside published values. About 15 CPU minutes.
+"""Three-level grid study of the recipe, and its Clmax, beside published values. Under a minute.
 
     python benchmarks/grid_study.py [--reference FOLDER]
 
 FOLDER holds the RAE2822 tunnel pressures, as rae2822/case1_cp.csv and case9_cp.csv with columns
-x, cp and surface. They are on NASA's Turbulence Modeling Resource.
+x, cp and surface, and CFL3D's skin friction, as naca0012/n0012cf_cfl3d_sa.dat. All are on NASA's
+Turbulence Modeling Resource.
 """
 
 from __future__ import annotations
@@ -16,11 +17,13 @@ from pathlib import Path
 import numpy as np
 from common import coefficients, in_parallel, record
 
-from omsurrogate import SU2, Airfoil, Flow, trim
+from omsurrogate import Airfoil, Builtin, Flow, load_model, trim
 from omsurrogate.cfd.flow import COUNT, CP_X, Physics, Solution
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.geometry.naca import half_thickness
 from omsurrogate.geometry.stations import cosine_stations, surface_order
+from omsurrogate.optimization.analysis import Condition
+from omsurrogate.optimization.polar import sweep
 
 
 def sharp_naca0012() -> Airfoil:
@@ -37,6 +40,7 @@ class Study:
     physics: Physics = "rans"
     published: dict[str, float | str] | None = None
     pressures: str | None = None
+    friction_zone: int | None = None
 
 
 RAE, NACA = Airfoil.load("rae2822"), sharp_naca0012()
@@ -57,10 +61,22 @@ STUDIES = {
         pressures="rae2822/case1_cp.csv",
     ),
     "NACA 0012 M 0.15 alpha 0": Study(
-        NACA, Flow(0.15, 0, 6e6), published={"cl": 0, "counts": 81.9, "source": CFL3D}
+        NACA,
+        Flow(0.15, 0, 6e6),
+        published={"cl": 0, "counts": 81.9, "source": CFL3D},
+        friction_zone=1,
     ),
     "NACA 0012 M 0.15 alpha 10": Study(
-        NACA, Flow(0.15, 10, 6e6), published={"cl": 1.0909, "counts": 123.1, "source": CFL3D}
+        NACA,
+        Flow(0.15, 10, 6e6),
+        published={"cl": 1.0909, "counts": 123.1, "source": CFL3D},
+        friction_zone=2,
+    ),
+    "NACA 0012 M 0.15 alpha 15": Study(
+        NACA,
+        Flow(0.15, 15, 6e6),
+        published={"cl": 1.5461, "counts": 212.4, "source": CFL3D},
+        friction_zone=3,
     ),
     "NACA 0012 M 0.8 alpha 0.5": Study(NACA, Flow(0.8, 0.5, 9e6)),
     "SC(2)-0712 blunt M 0.73": Study(Airfoil.load("sc20712"), Flow(0.73, -0.5, 2e7)),
@@ -75,7 +91,8 @@ STUDIES = {
 
 def run(study: Study, reference: Path | None) -> dict[str, object]:
     solved = {
-        level: SU2(study.physics, level).solve(study.airfoil, study.flow) for level in REFINEMENT
+        level: Builtin(study.physics, level).solve(study.airfoil, study.flow)
+        for level in REFINEMENT
     }
     levels = {level: coefficients(solution) for level, solution in solved.items()}
     # Richardson extrapolation from the two finer meshes, at the scheme's second order.
@@ -87,15 +104,38 @@ def run(study: Study, reference: Path | None) -> dict[str, object]:
     standard = solved["standard"]
     nudge = (limit["cl"] - standard.cl) / 0.18
     guess = replace(study.flow, alpha=study.flow.alpha + nudge)
-    level = trim(SU2(study.physics), study.airfoil, guess, limit["cl"])
+    level = trim(Builtin(study.physics), study.airfoil, guess, limit["cl"])
     result = levels | {
         "extrapolated": limit,
         "standard_error_at_equal_lift_counts": level.cd / COUNT - limit["counts"],
+        "estimated_error_counts": Builtin(study.physics).drag_error(standard) / COUNT,
         "published": study.published,
     }
     if reference and study.pressures:
         result["standard_cp_rms"] = pressure_error(standard, reference / study.pressures)
+    if reference and study.friction_zone:
+        path = reference / "naca0012" / "n0012cf_cfl3d_sa.dat"
+        result["standard_cf_percent"] = friction_error(standard, path, study.friction_zone)
     return result
+
+
+def friction_error(solution: Solution, path: Path, zone: int) -> float:
+    """Over the upper surface: the root mean square, in percent of that of CFL3D's Cf itself."""
+    x, cf = np.loadtxt(path.read_text().split("zone")[zone].splitlines()[1:]).T
+    upper = slice(len(CP_X) // 2, None, -1)
+    inside = (CP_X[upper] > 0.01) & (CP_X[upper] < 0.99)
+    theirs = np.interp(CP_X[upper], x, np.abs(cf))[inside]
+    error = np.abs(solution.cf[upper][inside]) - theirs
+    return float(100 * np.linalg.norm(error) / np.linalg.norm(theirs))
+
+
+def stall() -> dict[str, object]:
+    """Of the tunnel's model, which has the usual blunt edge."""
+    conditions = [Condition(0.15, 6e6, alpha=alpha) for alpha in np.arange(14, 19.1, 0.5)]
+    polar = sweep(load_model(), Builtin(), Airfoil.load("naca0012"), "alpha", conditions)
+    alpha = polar.column("alpha")[np.nanargmax(polar.column("cl"))]
+    published = {"cl_max": 1.612, "alpha": 17.1, "source": "Ladson, NASA TM 4074, 80 grit"}
+    return {"cl_max": polar.cl_max(), "alpha": alpha, "published": published}
 
 
 def pressure_error(solution: Solution, path: Path) -> float:
@@ -116,4 +156,4 @@ if __name__ == "__main__":
     parser.add_argument("--reference", type=Path)
     folder = parser.parse_args().reference
     results = in_parallel(lambda study: run(study, folder), STUDIES.values())
-    record("grid_study", dict(zip(STUDIES, results, strict=True)))
+    record("grid_study", dict(zip(STUDIES, results, strict=True)) | {"NACA 0012 stall": stall()})

@@ -2,10 +2,9 @@
 
 python benchmarks/suite.py [PROBLEM ...] [--methods direct surrogate verified] [--mesh standard]
 
-Each run is a list of the designs that SU2 solved, with the cost up to each, trimming included. Runs
-are stored in benchmarks/results/suite-MESH/, and summed up and drawn beside that folder. The direct
-runs take hours, so a stored one of this CFD recipe is used again unless it is asked for by name.
-Solves are kept in build/, so an interrupted run goes on.
+Each run is a list of the designs that the built-in solver solved, with the cost up to each. Runs
+are stored in benchmarks/results/suite-MESH/, and summed up and drawn beside that folder. It takes
+about ten minutes. Solves are kept in build/, so an interrupted run goes on.
 
 To add a method, write a function like those in `methods.py`.
 """
@@ -22,7 +21,7 @@ from common import RESULTS, ROOT, record
 from matplotlib.figure import Figure
 from methods import METHODS, Row, Trial
 
-from omsurrogate import SU2
+from omsurrogate import Builtin
 from omsurrogate.optimization.drag.case_file import read_case
 
 PROBLEMS = {path.stem: path for path in sorted((ROOT / "benchmarks" / "problems").glob("*.toml"))}
@@ -104,15 +103,14 @@ def stored_runs(folder: Path, problem: str, recipe: str) -> Runs:
 
 
 def main(problems: list[str], methods: list[str] | None, mesh: str) -> None:
-    solver, name = SU2(mesh=mesh), f"suite-{mesh}"
+    solver, name = Builtin(mesh=mesh), f"suite-{mesh}"
     (RESULTS / name).mkdir(exist_ok=True)
     for problem in problems or PROBLEMS:
-        kept = {"direct"} & set(stored_runs(RESULTS / name, problem, solver.recipe))
         # The methods share a folder, so the baseline's solves cost each of them the same.
         trial = Trial(
             problem, read_case(PROBLEMS[problem]), solver, ROOT / "build" / name / problem
         )
-        for method in methods or [one for one in METHODS if one not in kept]:
+        for method in methods or METHODS:
             run = {"recipe": solver.recipe, "rows": METHODS[method](trial)}
             record(f"{name}/{problem}-{method}", run, shown="recipe")
     report(name, solver.recipe)

@@ -1,4 +1,4 @@
-"""Maximize an airliner's range over its wing section and cruise Mach number, checked by SU2.
+"""Maximize an airliner's range over its wing section and cruise Mach number, checked by RANS.
 
 The section stands for a swept wing, by simple sweep theory. The lift that it must give follows
 from the aircraft's weight, and the wing gets heavier as its section gets thinner.
@@ -7,7 +7,7 @@ from the aircraft's weight, and the wing gets heavier as its section gets thinne
 import numpy as np
 import openmdao.api as om
 
-from omsurrogate import SU2, Airfoil, AirfoilMeasures, FFDGeometry, SurrogateAero, VerifiedDriver
+from omsurrogate import Airfoil, AirfoilMeasures, FFDGeometry, SurrogateAero, VerifiedDriver
 
 COS_SWEEP = np.cos(np.radians(25))
 EQUATIONS = {
@@ -51,6 +51,6 @@ def maximize_range(driver):
 
 
 if __name__ == "__main__":
-    prob = maximize_range(VerifiedDriver(solver=SU2(), on_check=print))
+    prob = maximize_range(VerifiedDriver(on_check=print))
     print(prob.driver.outcome.message)
     print(f"{prob['distance'][0]:.0f} km at Mach {prob['flight_mach'][0]:.3f}")

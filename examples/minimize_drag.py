@@ -1,11 +1,11 @@
-"""Minimize the drag of the RAE2822 at fixed lift in OpenMDAO, with SU2 checking each step.
+"""Minimize the drag of the RAE2822 at fixed lift in OpenMDAO, with RANS checking each step.
 
 Any driver will do, such as `omsurrogate.ipopt()`. The others need the scaling, and verify nothing.
 """
 
 import openmdao.api as om
 
-from omsurrogate import SU2, Airfoil, AirfoilMeasures, FFDGeometry, SurrogateAero, VerifiedDriver
+from omsurrogate import Airfoil, AirfoilMeasures, FFDGeometry, SurrogateAero, VerifiedDriver
 
 
 def minimize_drag(driver):
@@ -31,6 +31,6 @@ def minimize_drag(driver):
 
 
 if __name__ == "__main__":
-    prob = minimize_drag(VerifiedDriver(solver=SU2(), on_check=print))
+    prob = minimize_drag(VerifiedDriver(on_check=print))
     print(prob.driver.outcome.message)
     print(f"Cd {1e4 * prob['cd'][0]:.1f} counts at Cl {prob['cl'][0]:.4f}")

@@ -1,6 +1,6 @@
 """An MPhys airfoil script as it is written for ADflow, with pyGeo and an `AeroProblem`.
 
-Nothing in `Airfoil2D` knows which builder it has. The script runs on the surrogate, with SU2's
+Nothing in `Airfoil2D` knows which builder it has. The script runs on the surrogate, with RANS
 checks; given the argument `adflow`, it runs on ADflow alone.
 """
 

@@ -1,11 +1,10 @@
-"""Minimize drag over the variables of a pyGeo `DVGeometry`, with SU2 checking each step."""
+"""Minimize drag over the variables of a pyGeo `DVGeometry`, with RANS checking each step."""
 
 import numpy as np
 import openmdao.api as om
 from pygeo import DVGeometry
 
 from omsurrogate import (
-    SU2,
     Airfoil,
     AirfoilMeasures,
     FFDGeometry,
@@ -39,5 +38,5 @@ def minimize_drag(driver):
 
 
 if __name__ == "__main__":
-    prob = minimize_drag(VerifiedDriver(solver=SU2(), on_check=print))
+    prob = minimize_drag(VerifiedDriver(on_check=print))
     print(f"Cd {1e4 * prob['cd'][0]:.1f} counts at Cl {prob['cl'][0]:.4f}")

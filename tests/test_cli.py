@@ -36,7 +36,7 @@ def test_a_prediction_is_labelled_as_one(cli):
     [
         (f"analyze rae2822 {POINT}", "either cl or alpha"),
         ("analyze rae2822 --mach 0.7 --reynolds 6.5 --alpha 1", "such as 6.5e6"),
-        ("analyze rae2822 --mach 0.9 --reynolds 6e6 --alpha 1", "--solver su2"),
+        ("analyze rae2822 --mach 0.9 --reynolds 6e6 --alpha 1", "--solver builtin"),
         ("info missing.dat", "not a file"),
     ],
 )
@@ -62,7 +62,7 @@ def test_an_unverified_optimum_says_so_everywhere_and_is_not_overwritten(cli, ra
     assert json.loads(Path("run/result.json").read_text()) == result
 
 
-def test_the_main_job_with_real_su2(cli):
+def test_the_main_job_is_what_su2_and_a_cold_analysis_confirm(cli):
     """ADODG Case 2, cut short on the coarse mesh. It is killed on the way, and goes on."""
     line = f"optimize rae2822 {POINT} --cl 0.824 --cm-min -0.092 --mesh coarse --max-solves 10"
     run = subprocess.Popen([sys.executable, "-m", "omsurrogate", *line.split(), "--out", "run"])
@@ -72,7 +72,7 @@ def test_the_main_job_with_real_su2(cli):
     run.kill()
     run.wait()
     stored = len(list(Path().glob("run/solves/*.safetensors")))
-    result = json.loads(cli(line, "--out", "run", "--json"))
+    result = json.loads(cli(line, "--out", "run", "--json", "--confirm", "su2"))
     assert result["reused"] == stored
     optimum = result["optimum"]
     assert result["verified"] is True
@@ -85,10 +85,17 @@ def test_the_main_job_with_real_su2(cli):
     report = Path("run/report.html").read_text(encoding="utf-8")
     assert report.count("<img") == 4
     assert "fully turbulent" in report
+    assert result["recipe"] == "builtin-rans-coarse-v1"
+    assert result["confirmation"]["recipe"] == "su2-rans-coarse-v1"
+    assert result["confirmation"]["cd"] == pytest.approx(optimum["cd"], abs=0.5e-4)
+    assert "Solved cold by su2-rans-coarse-v1" in report
+    assert 0 < result["baseline"]["cd_mesh_error"] < 40e-4
+    assert optimum["cd_friction"] + optimum["cd_pressure"] == pytest.approx(optimum["cd"])
+    assert all(row in report for row in ("Friction drag", "Mesh error in Cd", "Separation"))
 
-    line = f"analyze run/optimized.dat {POINT} --alpha {optimum['alpha']} --solver su2"
+    line = f"analyze run/optimized.dat {POINT} --alpha {optimum['alpha']} --solver builtin"
     cold = json.loads(cli(line, "--mesh", "coarse", "--json"))
-    assert cold["cd"] == pytest.approx(optimum["cd"], abs=0.5e-4)
+    assert cold["cd"] == pytest.approx(optimum["cd"], abs=0.01e-4)
     assert cold["cl"] == pytest.approx(0.824, abs=1e-3)
     assert cold["cm"] >= -0.092
     assert json.loads(cli("info run/optimized.dat --json"))["area"] >= result["baseline"]["area"]

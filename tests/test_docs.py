@@ -44,8 +44,7 @@ def test_the_range_example_flies_farther_and_holds_its_weight():
     assert prob["cd"] == pytest.approx(prob.driver.outcome.best.solutions["aero"].cd)
 
 
-def test_the_readme_script(monkeypatch):
-    monkeypatch.setattr("omsurrogate.optimization.driver.SU2", SkewedSolver)
+def test_the_readme_script():
     names = {}
     exec(*blocks("README.md", "python"), names)
     assert names["prob"].driver.result.success
@@ -59,7 +58,7 @@ def test_the_cages_of_the_pygeo_page():
 
 def test_the_commands_of_the_manual(command, monkeypatch, rae):
     """With stand-ins for what takes minutes: the solver, the searches and the training."""
-    monkeypatch.setattr("omsurrogate.cfd.su2.SU2", lambda mesh: SkewedSolver())
+    monkeypatch.setattr("omsurrogate.cli.options.solver_named", lambda name, mesh: SkewedSolver())
     Path("CASE.toml").write_text(*blocks("docs/optimize.md", "toml"))
     Path("quick.toml").write_text("steps = 60\nwidth = 8")
     rae.save("wing.dat")

@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 from fakes import SkewedSolver
 
-from omsurrogate import Flow, SolveError
+from omsurrogate import SU2, Airfoil, Builtin, Flow, SolveError, trim
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.data.runs import read_runs
 from omsurrogate.errors import InputError
@@ -88,3 +88,25 @@ in_parallel([lambda: run_program(command, pathlib.Path(), {"PATH": "/usr/bin:/bi
     for path in Path().glob("*.pid"):
         with pytest.raises(ProcessLookupError):
             os.kill(int(path.stem), 0)
+
+
+def test_a_solve_of_format_1_is_reused_and_gains_its_friction():
+    airfoil, flow = Airfoil.load("naca0012"), Flow(0.5, 2.0, 6e6)
+    stored = Path(__file__).parent / "solves_of_format_1"
+    ledger = Ledger(SU2(mesh="coarse"), folder=stored)
+    old, new = ledger.solve(airfoil, flow), Builtin(mesh="coarse").solve(airfoil, flow)
+    assert ledger.reused == 1
+    assert old.cd_friction == pytest.approx(new.cd_friction, abs=2e-6)
+    assert read_runs(stored)[0].cf == pytest.approx(new.cf, abs=1e-5)
+
+
+def test_a_target_lift_and_an_adjoint_of_separation_are_stored(rae):
+    def work():
+        ledger = Ledger(Builtin(mesh="coarse"), folder="solves")
+        solution = trim(ledger, rae, Flow(0.5, 0, 6e6), cl=0.9)
+        slope = ledger.gradient(solution, "separation").alpha
+        return (solution.flow, solution.cf.tolist(), slope), (ledger.flow_solves, ledger.reused)
+
+    (first, cost), (again, stored_cost) = work(), work()
+    assert (first, cost, stored_cost) == (again, (1, 0), (1, 2))
+    assert read_runs(Path("solves"))[0].alpha == first[0].alpha

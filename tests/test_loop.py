@@ -73,7 +73,7 @@ def test_random_problems_vary_and_their_optima_meet_the_constraints():
             assert problem.weights @ after[:, 1] < problem.weights @ before[:, 1]
 
 
-def test_generate_aims_at_optima_and_at_the_worst_cases_with_real_su2(cli):
+def test_generate_aims_at_optima_and_at_the_worst_cases_with_real_solves(cli):
     Path("plan.toml").write_text(PLAN)
     tallies = json.loads(cli("generate plan.toml --json"))
     assert [sum(tally.values()) for tally in tallies.values()] == [3, 1, 4, 1]

@@ -172,6 +172,6 @@ def test_the_report_lists_failed_solves_and_keeps_a_name_as_text(rae):
     page = page_of(minimize_verified(problem, load_model(), ledger, max_solves=8)).render()
     assert "&lt;img src=x&gt;\n{{ 7 * 7 }}" in page
     assert "Flow at Mach 0.7, alpha 2.000, diverged" in page
-    assert "Adjoint at Mach 0.7, alpha 2.000, stalled" in page
+    assert "Adjoint at Mach 0.7, alpha 2.000, not converged" in page
     assert "altitude 30000 ft" in page
     assert page.count(' src="') == page.count(' src="data:') == 3

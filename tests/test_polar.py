@@ -54,7 +54,7 @@ def test_the_divergence_mach_of_a_known_drag_rise_and_a_failed_point(rae):
     conditions = [Condition(mach / 100, 6e6, alpha=1) for mach in range(60, 76)]
     polar = sweep(load_model(), Lock(), rae, "mach", conditions)
     assert polar.divergence_mach() == pytest.approx(0.6 + (0.1 / 80) ** (1 / 3), abs=5e-4)
-    assert as_csv(polar).splitlines()[2].endswith(b",,,failed (stalled)")
+    assert as_csv(polar).splitlines()[2].endswith(b",,,failed (not converged)")
     assert polar_figure(polar).axes[0].get_legend().get_texts()[0].get_text() == "failed"
     assert sweep(load_model(), Lock(), rae, "mach", conditions[2:8]).divergence_mach() is None
 
@@ -79,7 +79,7 @@ def test_a_polar_with_real_su2_is_stored_and_not_solved_twice(command):
         ("--mach 0.5 --alpha 0:4:1e-12", "up to 1,000"),
         ("--mach 0.5 --alpha 0,nan", "Alpha nan"),
         ("--mach 0.5,0.6", "either cl or alpha"),
-        ("--mach 0.9,0.95 --alpha 1", "--solver su2"),
+        ("--mach 0.9,0.95 --alpha 1", "--solver builtin"),
         ("--mach 0.5 --alpha 0,1 --altitude 9000 --chord 2", "either reynolds"),
     ],
 )
@@ -103,3 +103,24 @@ def test_the_reynolds_number_of_a_flight_condition(altitude, sound, viscosity):
 def test_a_bad_flight_condition_is_named(altitude, chord, message):
     with pytest.raises(InputError, match=message):
         reynolds_number(0.8, altitude, chord)
+
+
+def test_a_polar_goes_through_stall_and_marks_separated_flow(command, cli):
+    # Ladson's tunnel has Clmax 1.61 near 17 degrees. The coarse mesh stalls sooner.
+    point = "naca0012 --mach 0.15 --reynolds 6e6 --solver builtin --mesh coarse"
+    found = json.loads(command(f"polar {point} --alpha 13:18:1 --out run --json"))
+    assert found["cl_max"] == max(found["cl"]) == pytest.approx(1.55, abs=0.05)
+    assert (found["status"][0], found["status"][-1]) == ("solved", "solved, largely separated")
+    assert found["separation"] == sorted(found["separation"])
+    assert min(found["cf"][-1]) < 0
+    with Path("run/polar.csv").open() as table, Path("run/surfaces.csv").open() as surfaces:
+        (first, *_), stations = csv.DictReader(table), list(csv.DictReader(surfaces))
+    assert float(first["cd_friction"]) + float(first["cd_pressure"]) == pytest.approx(
+        found["cd"][0]
+    )
+    assert [float(row["cf"]) for row in stations] == np.ravel(found["cf"]).tolist()
+
+    alone = json.loads(cli(f"analyze {point} --alpha 18 --json"))  # in a process of its own
+    assert (alone["cl"], alone["largely_separated"]) == (pytest.approx(found["cl"][-1]), True)
+    assert "largely separated" in command(f"analyze {point} --alpha 18")
+    assert json.loads(command(f"polar {point} --alpha 0,4 --json"))["cl_max"] is None

@@ -99,5 +99,5 @@ def test_an_unconverged_solve_is_a_failure_with_its_log(rae, monkeypatch):
 def test_an_unconverged_adjoint_is_a_failure(rae, monkeypatch):
     attempts = recipe.adjoint_iterations
     monkeypatch.setattr(recipe, "adjoint_iterations", lambda: [s | {"ITER": 5} for s in attempts()])
-    with pytest.raises(SolveError, match="stalled"):
+    with pytest.raises(SolveError, match="not converged"):
         EULER.gradient(EULER.solve(rae, Flow(0.5, 2, 1e7)), "cl")

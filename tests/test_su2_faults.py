@@ -68,7 +68,7 @@ def test_a_command_ends_in_one_message_and_writes_no_result(cli, pretend_su2, sc
     pretend_su2(script)
     monkeypatch.setenv("TMPDIR", str(Path.cwd()))
     line = "optimize rae2822 --mach 0.7 --reynolds 6e6 --cl 0.5 --mesh coarse --out run"
-    (said,) = cli(line, fails=True).strip().splitlines()
+    (said,) = cli(line, "--verify", "su2", fails=True).strip().splitlines()
     (log,) = Path.cwd().glob("omsurrogate-*.log")
     assert said.endswith(f"log is in {log}.")
     assert not list(Path("run").glob("[a-z]*.*"))

@@ -130,7 +130,7 @@ def test_alpha_for_a_lift(model, rae):
     ],
 )
 def test_outside_its_domain_the_model_refuses(model, name, flow, cause):
-    with pytest.raises(OutsideDomainError, match=f"{cause}.*--solver su2"):
+    with pytest.raises(OutsideDomainError, match=f"{cause}.*--solver builtin"):
         model.predict(Airfoil.load(name), *flow)
 
 

@@ -16,7 +16,7 @@ from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.section import Section
 
-_REYNOLDS_STEP = 1e-5  # relative
+_REYNOLDS_STEP = 1e-6  # relative
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,9 @@ class Adjoint:
         loads = wall.loads(state, *flow)
         outputs = loads._asdict() | {"separation": wall.separation(loads) * equations.viscous}
         output = torch.stack([weight * outputs[name] for name, weight in weights.items()]).sum()
-        by_nodes, by_flow, by_state = torch.autograd.grad(output, [nodes, flow, state])
+        by_nodes, by_flow, by_state = torch.autograd.grad(
+            output, [nodes, flow, state], materialize_grads=True
+        )
 
         right = np.zeros_like(self._at.state)
         equations.near_wall(right)[:] = by_state.numpy()
