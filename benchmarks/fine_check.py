@@ -7,7 +7,7 @@ the optimizations are replayed from their stored solves.
 from common import ROOT, record
 from suite import PROBLEMS
 
-from omsurrogate import SU2, load_model
+from omsurrogate import Builtin, load_model
 from omsurrogate.cfd.flow import COUNT
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.optimization.drag import minimize
@@ -16,7 +16,7 @@ from omsurrogate.optimization.drag.case_file import read_case
 
 def check(name: str) -> dict[str, object]:
     folder, model = ROOT / "build" / "suite-standard" / name, load_model()
-    standard, fine = (Ledger(SU2(mesh=mesh), folder=folder) for mesh in ("standard", "fine"))
+    standard, fine = (Ledger(Builtin(mesh=mesh), folder=folder) for mesh in ("standard", "fine"))
     result = minimize.minimize_verified(read_case(PROBLEMS[name]), model, standard)
     checked = minimize.check_on_fine_mesh(result, model, fine).fine
     return {

@@ -130,3 +130,11 @@ def test_the_plan_of_the_data_page():
     Path("plan.toml").write_text(*blocks("docs/data.md", "toml"))
     (campaign,) = read_plan(Path("plan.toml")).campaigns
     assert (campaign.count, campaign.space.mach) == (200, (0.7, 0.78))
+
+
+def test_the_calls_of_the_solver_page():
+    names = {}
+    exec(*blocks("docs/solver.md", "python"), names)
+    assert names["solution"].cl == pytest.approx(1.4, abs=1e-4)
+    assert names["slopes"].alpha > 0
+    assert names["error"] > 0

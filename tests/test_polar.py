@@ -124,3 +124,25 @@ def test_a_polar_goes_through_stall_and_marks_separated_flow(command, cli):
     assert (alone["cl"], alone["largely_separated"]) == (pytest.approx(found["cl"][-1]), True)
     assert "largely separated" in command(f"analyze {point} --alpha 18")
     assert json.loads(command(f"polar {point} --alpha 0,4 --json"))["cl_max"] is None
+
+
+@pytest.mark.parametrize(
+    ("lifts", "separation", "cl_max"),
+    [
+        ([-0.9, -1.0, 0.5, 1.2, 1.1, 1.3], 0.0, 1.2),
+        ([0.5, 1.2, None, 0.7], 0.0, 1.2),
+        ([0.5, 1.2, None, 1.3], 0.2, None),
+        ([0.5, 1.2, None], 0.2, 1.2),
+        ([0.5, 1.2, None], 0.0, None),
+        ([1.2, 1.1, 1.0], 0.2, None),
+    ],
+)
+def test_clmax_is_the_first_peak_that_a_sweep_passes(rae, lifts, separation, cl_max):
+    class Scripted(SkewedSolver):
+        def solve(self, airfoil, flow, start=None):
+            if (cl := lifts[int(flow.alpha)]) is None:
+                raise SolveError("stalled", "as the test asked")
+            return replace(super().solve(airfoil, flow), cl=cl, separation=separation)
+
+    conditions = [Condition(0.3, 6e6, alpha=alpha) for alpha in range(len(lifts))]
+    assert sweep(load_model(), Scripted(), rae, "alpha", conditions).cl_max() == cl_max

@@ -34,6 +34,8 @@ Level = Literal["coarse", "standard", "fine"]
 RECIPE_VERSION = 1
 """Of the equations that SU2 and the built-in solver share. It goes up with any change to them or to
 the mesher, since stored cases depend on it."""
+ATTACHED = 0.05
+"""The most ``separation`` with which a flow that has no shock is taken to have one solution."""
 LARGELY_SEPARATED = 0.25
 """The ``separation`` above which a result is marked. Steady RANS is a rough guide there."""
 

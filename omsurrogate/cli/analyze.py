@@ -95,6 +95,7 @@ def _texts(found: Analysis) -> dict[str, str]:
     if "cd_mesh_error" in values:
         values["cd_mesh_error"] += " more than a very fine mesh would give at this lift"
     if found.solution:
+        values.setdefault("cd_mesh_error", "not estimated")
         values["separation"] = f"{found.solution.separation:.3f} of the chord"
     return values
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, WALL_OUTPUTS, Solver
+from omsurrogate.cfd.flow import ATTACHED, COEFFICIENTS, WALL_OUTPUTS, Solver
 from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.errors import OutsideDomainError, SolveError, in_words
 from omsurrogate.geometry.airfoil import Airfoil
@@ -20,7 +19,6 @@ from omsurrogate.optimization.source import Source
 from omsurrogate.surrogate.model import Model
 
 DIVERGENCE_SLOPE = 0.1  # of Cd by Mach
-SEPARATING = 0.02  # of the chord: with less, a failure at the next alpha is not put down to stall
 Swept = Literal["alpha", "cl", "mach"]
 Failure = OutsideDomainError | SolveError
 _NUMBERS = ("mach", "reynolds", "alpha", *COEFFICIENTS)
@@ -61,22 +59,17 @@ class Polar:
         return np.array(list(found), dtype=float)
 
     def cl_max(self) -> float | None:
-        """The lift of an alpha sweep's first peak; None if it does not rise and then end.
+        """The lift at an alpha sweep's first peak; None if the sweep does not pass one.
 
-        It ends where it falls, or where the flow is separating and no steady one is found next.
+        The last result counts as a peak if it is separating, and no steady flow is found after it.
         """
-        if self.swept != "alpha":
-            return None
-        solved = [(n, p) for n, p in enumerate(self.points) if isinstance(p, Analysis)]
-        for (_, before), (place, peak) in pairwise(solved):
-            after = self.points[place + 1] if place + 1 < len(self.points) else None
-            if isinstance(after, SolveError):
-                ends = after.reason == "stalled" and _is_separating(peak)
-            else:
-                ends = isinstance(after, Analysis) and after.cl < peak.cl
-            if ends and peak.cl > max(before.cl, 0):
-                return peak.cl
-        return None
+        solved = [point for point in self.points if isinstance(point, Analysis)]
+        lifts, last = [point.cl for point in solved], self.points[-1]
+        if isinstance(last, SolveError) and last.reason == "stalled" and _is_separating(solved[-1]):
+            lifts.append(-np.inf)
+        threes = zip(lifts, lifts[1:], lifts[2:], strict=False)
+        peaks = (lift for before, lift, after in threes if lift > max(before, after, 0))
+        return next(peaks, None) if self.swept == "alpha" else None
 
     def drag_slopes(self) -> tuple[Array, Array]:
         """Of a Mach sweep: the middle of each interval, and the slope of Cd across it."""
@@ -96,7 +89,7 @@ class Polar:
 
 
 def _is_separating(point: Analysis) -> bool:
-    return point.solution is not None and point.solution.separation > SEPARATING
+    return point.solution is not None and point.solution.separation > ATTACHED
 
 
 def sweep(

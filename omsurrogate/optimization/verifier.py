@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, Solution, Weights, weights_of
+from omsurrogate.cfd.flow import ATTACHED, COEFFICIENTS, Solution, Weights, weights_of
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.components.surrogate import SurrogateAero
@@ -218,7 +218,11 @@ class Verifier:
 def _safe_start(aero: SurrogateAero, earlier: Solution) -> Solution | None:
     """``earlier``, if it is attached, and it and the flow that is now predicted have no shock."""
     mach = aero.get_val("mach").item()
-    if mach != earlier.flow.mach or earlier.separation > 0 or aero.get_val("domain_margin") < 0:
+    if (
+        mach != earlier.flow.mach
+        or earlier.separation > ATTACHED
+        or aero.get_val("domain_margin") < 0
+    ):
         return None
     suction = min(earlier.cp.min(), aero.get_val("cp").min())
     return earlier if suction > SUBCRITICAL * sonic_cp(mach) else None

@@ -46,7 +46,10 @@ class Page:
     def of(cls, outcome: Outcome, title: str) -> Page:
         """For any model that `VerifiedDriver` has run."""
         start, best, name = outcome.checks[0], outcome.best, outcome.objective
-        baseline, optimum = (list(map(Analysis.of, c.solutions.values())) for c in (start, best))
+        baseline, optimum = (
+            [Analysis.of(flow).with_mesh_error(outcome.recipe) for flow in c.solutions.values()]
+            for c in (start, best)
+        )
         values = f"{start.verified:.6g}", f"{best.verified:.6g}"
         return cls(
             title=title,

@@ -43,7 +43,7 @@ def comparison(
 ) -> list[tuple[str, str, str]]:
     """Each quantity's name, and its value before and after."""
     before, after = _figures(baseline), _figures(optimum)
-    return [(name, before.get(name, "-"), after.get(name, "-")) for name in before | after]
+    return [(name, before[name], after[name]) for name in before]
 
 
 def check_row(check: Check, unit: float) -> tuple[str, ...]:
@@ -72,10 +72,10 @@ def _figures(points: Sequence[Analysis]) -> dict[str, str]:
             f"{at}Cm": f"{point.cm:.4f}",
             f"{at}Alpha, deg": f"{point.flow.alpha:.4f}",
         }
-        for name, label in _DRAGS.items():
-            if (drag := point.numbers().get(name)) is not None:
-                rows[f"{at}{label}, counts"] = f"{drag / COUNT:.2f}"
         if point.solution:
+            for name, label in _DRAGS.items():
+                drag = point.numbers()[name]
+                rows[f"{at}{label}, counts"] = "unknown" if drag is None else f"{drag / COUNT:.2f}"
             mark = " (largely separated)" * point.largely_separated
             rows[f"{at}Separation"] = f"{point.solution.separation:.3f}{mark}"
         for name, value in point.uncertainty.items():

@@ -16,6 +16,7 @@ from omsurrogate.cfd.builtin.equations import Equations, Evaluated, Iterate
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.step import Stepper, Trial
 from omsurrogate.cfd.builtin.strip import settle_worst_strip
+from omsurrogate.cfd.flow import LARGELY_SEPARATED
 
 
 class Goal(NamedTuple):
@@ -42,7 +43,9 @@ class Goal(NamedTuple):
     slack: float = 0.0
 
 
-FINAL = Goal(norm=3e-7, cl=1e-4, cd=5e-6, least_slope=0.01, most_separation=0.25, most_steps=120)
+FINAL = Goal(
+    norm=3e-7, cl=1e-4, cd=5e-6, least_slope=0.01, most_separation=LARGELY_SEPARATED, most_steps=120
+)
 ROUGH = Goal(norm=1e-2, cl=1e-2, cd=5e-4, least_slope=0.06, most_separation=0.1, most_steps=20)
 """For a flow on a coarser mesh, which only starts another."""
 

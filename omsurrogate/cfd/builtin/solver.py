@@ -15,6 +15,7 @@ from omsurrogate.cfd.builtin.newton import FINAL
 from omsurrogate.cfd.builtin.run import Run, running
 from omsurrogate.cfd.builtin.stall import Branch
 from omsurrogate.cfd.flow import (
+    ATTACHED,
     RECIPE_VERSION,
     UNSTEADY,
     Flow,
@@ -29,7 +30,6 @@ from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 
-ATTACHED = 0.05  # the most separation with which a flow that has no shock is taken to be unique
 NEAR_ALPHA, NEAR_MACH = 2.0, 0.05  # from a start farther off, a cold solve is as quick
 WARM_STEPS = 8
 

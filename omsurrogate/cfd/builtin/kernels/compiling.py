@@ -39,6 +39,8 @@ def kernel(function: _Function) -> _Function:
     usual, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(cache_folder())
     try:
         return cast(_Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
+    except RuntimeError:  # no folder at all can be written to, so each process compiles
+        return cast(_Function, numba.njit(nogil=True, **OPTIONS)(function))
     finally:
         settings["CACHE_DIR"] = usual
 
