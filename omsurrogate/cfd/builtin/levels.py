@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -48,7 +49,7 @@ class Levels:
         return self._equations(self.level)
 
     def cold(
-        self, alpha: float, cl: float | None = None, most_separation: float = 2.0
+        self, alpha: float, cl: float | None = None, most_separation: float = math.inf
     ) -> Steady | None:
         """From the free stream. With a ``cl``, ``alpha`` is only a first guess.
 
@@ -81,10 +82,8 @@ class Levels:
     def drag_error(self, at: Iterate) -> float | None:
         """The final mesh's drag less the limit's, by second-order extrapolation at equal lift."""
         coarse, loads = self._equations(COARSER * REFINEMENT[self.level]), self.final.loads(at)
-        start, goal = (
-            carried_over(at, self.final, coarse),
-            FINAL._replace(most_steps=LIFT_STEPS, most_separation=2.0),
-        )
+        start = carried_over(at, self.final, coarse)
+        goal = FINAL._replace(most_steps=LIFT_STEPS, most_separation=math.inf)
         found, converged = converge(coarse, start, NEAR_TIME_STEP, goal, loads.cl.item(), self.run)
         if not converged:
             return None
