@@ -4,7 +4,7 @@ python benchmarks/suite.py [PROBLEM ...] [--methods direct surrogate verified] [
 
 Each run is a list of the designs that the built-in solver solved, with the cost up to each. Runs
 are stored in benchmarks/results/suite-MESH/, and summed up and drawn beside that folder. It takes
-about ten minutes. Solves are kept in build/, so an interrupted run goes on.
+about five minutes. Solves are kept in build/, so an interrupted run goes on.
 
 To add a method, write a function like those in `methods.py`.
 """
