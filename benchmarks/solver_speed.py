@@ -1,15 +1,16 @@
-"""The built-in solver beside SU2, on test cases. About 30 minutes, nearly all of it SU2's.
+"""The built-in solver beside SU2, on test cases. About 35 CPU minutes, nearly all of it SU2's.
 
     python benchmarks/solver_speed.py [--cases 50]
 
-Times are CPU seconds with meshing, and the two solvers take turns. Only the first part, on two
-threads, needs an idle machine. It exits with 1 if a target is missed.
+Times are CPU seconds with meshing, and the two solvers take turns on each core. The first
+part, on two threads, needs an idle machine. It exits with 1 if a target is missed.
 """
 
 from __future__ import annotations
 
 import argparse
 import multiprocessing
+import os
 import re
 import sys
 import time
@@ -28,7 +29,7 @@ from omsurrogate.cfd.builtin import levels
 from omsurrogate.cfd.builtin.dissection import dissect
 from omsurrogate.cfd.builtin.stencil import Layout
 from omsurrogate.cfd.flow import COEFFICIENTS, Solution
-from omsurrogate.cfd.parallel import in_parallel
+from omsurrogate.cfd.parallel import available_cores, in_parallel
 from omsurrogate.data.sampling import nearby
 from omsurrogate.data.store import read_cases
 from omsurrogate.geometry.ffd import FFD
@@ -49,6 +50,12 @@ def timed(call: Callable[[], object], is_program: bool = False) -> tuple[object,
     except SolveError as error:
         result = error
     return result, time.process_time() - start + (result.cpu_seconds if is_program else 0)
+
+
+def warm_up(cases: list[tuple[Airfoil, Flow]]) -> None:
+    """Compile or load the kernels."""
+    for case in cases[:5]:
+        OURS.gradient(OURS.solve(*case), "cd")
 
 
 def two_cores(cases: list[tuple[Airfoil, Flow]]) -> float:
@@ -127,14 +134,17 @@ def footprint(refinement: float) -> dict[str, float]:
 
 def main(count: int) -> bool:
     cases = [case_of(c) for c in read_cases(DATA / "rans-test") if not c.failure][:count]
-    for case in cases[:5]:
-        OURS.gradient(OURS.solve(*case), "cd")  # compiles or loads the kernels
+    context = multiprocessing.get_context("spawn")
+    warm_up(cases)
     figures = {"two_cores": two_cores(cases)}
     print(figures, flush=True)
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+    with context.Pool(1, maxtasksperchild=1) as pool:
         usual, large = pool.map(footprint, [1.0, 19 / 6], chunksize=1)
     print(usual, large, flush=True)
-    rows = [compare(number, *case) for number, case in enumerate(cases)]
+    # As the commands do. A target lift starts from the surrogate, whose spare threads would spin.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with context.Pool(available_cores(), warm_up, [cases]) as pool:
+        rows = pool.starmap(compare, [(n, *case) for n, case in enumerate(cases)], chunksize=1)
     of = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     adjoint, difference = of.pop("derivatives").swapaxes(0, 1)
     # One that happens to be near zero is measured against a tenth of its usual size.

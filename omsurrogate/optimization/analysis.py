@@ -149,7 +149,8 @@ def analyze_at(
         guess = condition.flow(model.alpha_for(airfoil, guess.mach, condition.cl, guess.reynolds))
         if solver is None:
             return Analysis.predicted(model, airfoil, guess)
-        slope = model.derivatives(airfoil, guess)[1]["cl"].alpha
+        if not getattr(solver, "solve_at_lift", None):
+            slope = model.derivatives(airfoil, guess)[1]["cl"].alpha
     except OutsideDomainError:
         if solver is None:
             raise

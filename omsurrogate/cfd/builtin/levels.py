@@ -21,6 +21,7 @@ FIRST_TIME_STEP = 2.0  # from the free stream
 NEAR_TIME_STEP = 500.0  # from another flow
 LIFT_ERROR = 0.02  # of the standard mesh; a coarser one is not asked for a lift more closely
 LIFT_STEPS = 25  # to hold a lift on one mesh; a flow that needs more is near stall
+POLISHED = FINAL._replace(norm=3e-10, most_steps=8)
 COARSER = 2 / 3  # the mesh that the error is estimated from, as a share of the cells each way
 
 
@@ -78,6 +79,11 @@ class Levels:
         if not converged:
             return None
         return Steady(at.state, at.alpha, final.loads(at).cl.item(), final.separation(at))
+
+    def polished(self, at: Iterate) -> Iterate:
+        """A converged flow after a few more steps, which its slopes need more than its forces."""
+        found, converged = converge(self.final, at, 1e6, POLISHED, None, self.run)
+        return found if converged else at
 
     def drag_error(self, at: Iterate) -> float | None:
         """The final mesh's drag less the limit's, by second-order extrapolation at equal lift."""

@@ -78,7 +78,8 @@ class Builtin(MeshedSolver):
             with run.holding(shared.lock):
                 if shared.adjoint is None:
                     levels = self._levels(solution.airfoil, flow, run)
-                    shared.adjoint = Adjoint(levels.final, self._iterate(solution, levels), run)
+                    at = levels.polished(self._iterate(solution, levels))
+                    shared.adjoint = Adjoint(levels.final, at, run)
                     shared.motion = self._motion(solution.airfoil.section, flow.reynolds)
             assert shared.motion is not None
             slopes = shared.adjoint.differentiate(terms, run)
