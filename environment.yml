@@ -1,5 +1,5 @@
 # omsurrogate with IPOPT and MPhys. From this folder:
-#   conda env create -f environment.yml; conda activate omsurrogate; omsurrogate install su2
+#   conda env create -f environment.yml; conda activate omsurrogate
 # pyGeo and ADflow are built from source, into this environment or another; see docs/mdolab.md.
 name: omsurrogate
 channels:
