@@ -13,7 +13,7 @@ from common import DATA, ROOT, record
 from matplotlib.figure import Figure
 
 from omsurrogate import load_model
-from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.data.cases import Case
 from omsurrogate.data.store import read_cases
 from omsurrogate.surrogate.examples import Examples

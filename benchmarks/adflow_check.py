@@ -10,8 +10,9 @@ import numpy as np
 from common import ROOT, coefficients, record
 
 from omsurrogate import SU2, ADflow, Airfoil, Flow, load_model
-from omsurrogate.cfd.flow import COUNT, Solver
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.optimization.drag import minimize
 from omsurrogate.optimization.drag.case_file import read_case
 

@@ -9,8 +9,8 @@ import numpy as np
 from common import in_parallel, record
 
 from omsurrogate import SU2, Airfoil, Flow
-from omsurrogate.cfd.flow import COEFFICIENTS
 from omsurrogate.cfd.su2 import recipe
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.geometry.ffd import FFD
 
 AIRFOIL, FLOW = Airfoil.load("rae2822"), Flow(0.73, 2.79, 6.5e6)

@@ -13,8 +13,10 @@ from typing import TypeVar
 import numpy as np
 
 from omsurrogate import Airfoil, Flow
-from omsurrogate.cfd.flow import COUNT, RECIPE_VERSION, Solution
+from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.parallel import available_cores
+from omsurrogate.cfd.recipe import RECIPE_VERSION
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.data.cases import Case
 
 ROOT = Path(__file__).parents[1]

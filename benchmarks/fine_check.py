@@ -8,8 +8,8 @@ from common import ROOT, record
 from suite import PROBLEMS
 
 from omsurrogate import Builtin, load_model
-from omsurrogate.cfd.flow import COUNT
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.optimization.drag import minimize
 from omsurrogate.optimization.drag.case_file import read_case
 

@@ -17,7 +17,7 @@ import torch
 from common import DATA, in_parallel, kept, record
 
 from omsurrogate import SU2, SolveError, load_model
-from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.data.store import read_cases
 from omsurrogate.geometry.encoding import SLOPES
 from omsurrogate.surrogate.examples import Examples

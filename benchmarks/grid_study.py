@@ -18,8 +18,10 @@ import numpy as np
 from common import coefficients, in_parallel, record
 
 from omsurrogate import Airfoil, Builtin, Flow, load_model, trim
-from omsurrogate.cfd.flow import COUNT, CP_X, Physics, Solution
+from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.mesh import REFINEMENT
+from omsurrogate.cfd.recipe import Physics
+from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.geometry.naca import half_thickness
 from omsurrogate.geometry.stations import cosine_stations, surface_order
 from omsurrogate.optimization.analysis import Condition

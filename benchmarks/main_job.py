@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 
 from common import ROOT, record
 
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 
 PROBLEM = ROOT / "benchmarks" / "problems" / "adodg2.toml"
 FASTER, COUNTS_APART = 6.0, 1.0

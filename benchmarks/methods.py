@@ -11,8 +11,9 @@ import numpy as np
 from direct import DirectDriver, Pace
 
 from omsurrogate import RANSAero, load_model
-from omsurrogate.cfd.flow import COUNT, Solver
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.drag import minimize
 from omsurrogate.optimization.drag.assembly import assemble, point_name

@@ -17,7 +17,7 @@ import numpy as np
 from common import DATA, in_parallel, record
 
 from omsurrogate import SU2, SolveError, load_model
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.data.plan import read_plan
 from omsurrogate.surrogate.loop.aims import case_of
 from omsurrogate.surrogate.loop.problems import Problem, draw_problem

@@ -9,7 +9,7 @@ import numpy as np
 from common import in_parallel, record
 
 from omsurrogate import SU2, Airfoil, Flow
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 
 POINTS = (60, 250, 800)
 CASES = {"rae2822": Flow(0.73, 2.79, 6.5e6), "naca2412": Flow(0.7, 1.0, 6e6)}

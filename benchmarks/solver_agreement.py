@@ -16,7 +16,7 @@ import numpy as np
 from common import DATA, ROOT, case_of, in_parallel, record
 
 from omsurrogate import SU2, Builtin, SolveError
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.data.cases import Case
 from omsurrogate.data.store import read_cases
 

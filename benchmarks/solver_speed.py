@@ -28,8 +28,9 @@ from omsurrogate.cfd import mesh
 from omsurrogate.cfd.builtin import levels
 from omsurrogate.cfd.builtin.dissection import dissect
 from omsurrogate.cfd.builtin.stencil import Layout
-from omsurrogate.cfd.flow import COEFFICIENTS, Solution
+from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.parallel import available_cores, in_parallel
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.data.sampling import nearby
 from omsurrogate.data.store import read_cases
 from omsurrogate.geometry.ffd import FFD

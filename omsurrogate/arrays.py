@@ -1,10 +1,30 @@
-"""The array types of the public interfaces."""
+"""The array types of the interfaces."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 ComplexArray = NDArray[np.complex128]
+
+Values: TypeAlias = Any
+"""A number, a numpy array or a torch tensor. A function gives back the kind that it was given."""
+Named: TypeAlias = dict[str, Values]
+"""The inputs or the outputs of some flows, by name. Several flows lie along each first axis."""
+
+
+def library_of(values: Values) -> ModuleType:
+    """numpy or torch. This module does not load torch itself, since that takes a second."""
+    return np if isinstance(values, float | np.ndarray | int) else import_module("torch")
+
+
+def take(named: Mapping[str, Values], rows: Any) -> Named:
+    """Some of the flows."""
+    return {name: values[rows] for name, values in named.items()}
 
 
 def as_complex(points: Array) -> ComplexArray:

@@ -2,8 +2,38 @@
 
 from __future__ import annotations
 
-PASSING = ("timeout", "killed", "crashed")
-"""The reasons of a `SolveError` that the machine caused, not the case: it is worth another try."""
+from enum import StrEnum
+
+
+class Failure(StrEnum):
+    """Why a solve gave no result. Each equals its text, which is what data sets and solves store.
+
+    A solver of your own may give any other text as its reason.
+    """
+
+    MESH = "mesh"
+    DIVERGED = "diverged"
+    NOT_CONVERGED = "stalled"
+    LIFT_OUT_OF_REACH = "lift"
+    TIMEOUT = "timeout"
+    KILLED = "killed"
+    CRASHED = "crashed"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Failure:
+        other = str.__new__(cls, value)
+        other._name_, other._value_ = "OTHER", str(value)
+        return other
+
+    @property
+    def words(self) -> str:
+        """As messages put it. To an aerodynamicist, "stalled" would mean stall."""
+        return self.value if self.name == "OTHER" else self.name.lower().replace("_", " ")
+
+    @property
+    def is_transient(self) -> bool:
+        """Whether the machine caused it, and not the case, so that it is worth another try."""
+        return self in (Failure.TIMEOUT, Failure.KILLED, Failure.CRASHED)
 
 
 class OmsurrogateError(Exception):
@@ -28,8 +58,9 @@ class SolveError(OmsurrogateError):
     Attributes
     ----------
     reason
-        One of ``mesh``, ``diverged``, ``stalled`` (the iterations did not converge), ``timeout``,
-        ``killed``, ``crashed`` and ``lift`` (the target lift was not reached).
+        A `Failure`. The constructor also takes its text, such as ``"diverged"``.
+    detail
+        A sentence on what happened, and on what to try.
     log
         What the solver printed.
     cpu_seconds
@@ -38,15 +69,10 @@ class SolveError(OmsurrogateError):
 
     def __init__(self, reason: str, detail: str, log: str = "", cpu_seconds: float = 0.0) -> None:
         super().__init__(reason, detail, log, cpu_seconds)
-        self.reason = reason
+        self.reason = Failure(reason)
         self.detail = detail
         self.log = log
         self.cpu_seconds = cpu_seconds
 
     def __str__(self) -> str:
-        return f"The solve failed ({in_words(self.reason)}): {self.detail}"
-
-
-def in_words(reason: str) -> str:
-    """A `SolveError`'s reason as it is shown. To an aerodynamicist, "stalled" would mean stall."""
-    return {"stalled": "not converged", "lift": "lift out of reach"}.get(reason, reason)
+        return f"The solve failed ({self.reason.words}): {self.detail}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from omsurrogate import SolveError, load_model
-from omsurrogate.cfd.flow import Solution, weights_of
+from omsurrogate.cfd.flow import Solution
 from omsurrogate.surrogate.backward import force_jacobian
 from omsurrogate.surrogate.inputs import input_row, pull_back
 
@@ -47,7 +47,7 @@ class SkewedSolver:
             raise SolveError("stalled", "as the test asked")
         self.differentiated.append(of)
         by_row = force_jacobian(self.network, self.row(solution.airfoil, solution.flow))[-1]
-        mix = np.multiply(weights_of(of), FACTORS)
+        mix = np.multiply([of.get(n, 0) for n in ("cl", "cd", "cm")], FACTORS)
         (found,) = pull_back(solution.airfoil.section, (mix @ by_row)[None])
         return replace(found, alpha=ALPHA_FACTOR * found.alpha, cpu_seconds=1.0)
 

@@ -20,7 +20,7 @@ import pytest
 from omsurrogate import SU2, ADflow, Airfoil, Flow, SolveError
 from omsurrogate.cfd.adflow import recipe
 from omsurrogate.cfd.field import Field
-from omsurrogate.cfd.flow import CP_X
+from omsurrogate.cfd.variables import CP_X
 from omsurrogate.errors import SolverMissingError
 from omsurrogate.geometry.ffd import FFD
 

@@ -10,7 +10,7 @@ from test_geometry import moved
 
 from omsurrogate import SU2, Airfoil, Builtin, Flow, SolveError, trim
 from omsurrogate.cfd.builtin import levels, solver
-from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.ffd import FFD
 

@@ -114,7 +114,7 @@ def test_rans_solves_only_the_adjoints_that_are_needed(rae, mode):
     solver = SkewedSolver()
     prob = assemble(rae, RANSAero(solver=solver), mode=mode)
     assert_derivatives_match(prob, ["cd"], {"shape": 1e-6, "mach": 1e-6, "alpha": 1e-5})
-    assert solver.differentiated == ["cd"]
+    assert solver.differentiated == [{"cd": 1}]
     with pytest.raises(InputError, match="cp has no derivatives"):
         prob.compute_totals(["cp"], ["alpha"])
 

@@ -21,8 +21,8 @@ from omsurrogate import (
     VerifiedDriver,
     load_model,
 )
-from omsurrogate.cfd.flow import Solver
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.solver import Solver
 from omsurrogate.errors import InputError
 from omsurrogate.optimization import budget, local_model
 from omsurrogate.optimization.optimizers import slsqp
@@ -84,7 +84,7 @@ def test_it_reaches_the_solvers_optimum_and_records_each_check(true_optimum):
     assert outcome.cost.flow_solves == len(solver.solved) < 15
     assert outcome.cost.adjoint_solves == len(solver.differentiated)
     assert outcome.cost.adjoint_solves < outcome.cost.flow_solves
-    assert all(cl < 0 < cd and cm == 0 for cl, cd, cm in solver.differentiated)
+    assert all(of["cl"] < 0 < of["cd"] and "cm" not in of for of in solver.differentiated)
 
     prob.cleanup()
     recorded = [case["cd"].item() for case in om.CaseReader("cases.sql").get_cases("driver")]
@@ -335,7 +335,7 @@ def test_outside_the_domain_it_converges_on_the_solvers_gradients(true_optimum):
     solver = SkewedSolver()
     prob = drag_problem(VerifiedDriver(solver=solver, max_solves=120), SurrogateAero(model=model))
     assert prob.driver.result.success
-    assert set(solver.differentiated) == {(1, 0, 0), (0, 1, 0)}
+    assert {tuple(of) for of in solver.differentiated} == {("cl",), ("cd",)}
     assert prob["cd"] == pytest.approx(true_optimum, abs=1e-4)
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from test_geometry import moved
 
 from omsurrogate import Airfoil, load_model
-from omsurrogate.cfd.flow import COUNT
 from omsurrogate.cfd.mesh import build_mesh
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.geometry.measures import summary
 
 MODEL = load_model()

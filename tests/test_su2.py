@@ -7,8 +7,8 @@ import pytest
 from test_geometry import moved
 
 from omsurrogate import SU2, Airfoil, Flow, SolveError, trim
-from omsurrogate.cfd.flow import CP_X
 from omsurrogate.cfd.su2 import recipe
+from omsurrogate.cfd.variables import CP_X
 from omsurrogate.geometry.ffd import FFD
 
 EULER, RANS = SU2("euler", "coarse"), SU2("rans", "coarse")

@@ -6,7 +6,7 @@ import safetensors.torch
 import torch
 
 from omsurrogate import Airfoil, Flow, load_model
-from omsurrogate.cfd.flow import COEFFICIENTS, COUNT, CP_X
+from omsurrogate.cfd.variables import COEFFICIENTS, COUNT, CP_X
 from omsurrogate.data.store import read_cases
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.naca import naca_points

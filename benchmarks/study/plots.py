@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.surrogate.metrics import cp_rmse
 from omsurrogate.surrogate.transforms import FORCES
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +15,49 @@ import safetensors
 import safetensors.numpy
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Gradient, Physics, Solution, Weights
+from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.mesh import build_mesh
+from omsurrogate.cfd.recipe import Physics, Recipe
+from omsurrogate.cfd.solver import Weights
+from omsurrogate.cfd.variables import COEFFICIENTS, INPUTS
 from omsurrogate.cfd.wall import wall_values
-from omsurrogate.errors import PASSING, InputError, SolveError
+from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.storage import check_version, write_whole
 
 FORMAT_VERSION = 2
 _VERSION_KEY, _ENTRY_KEY = "omsurrogate.solve_format", "omsurrogate.solve"
 
-Question = Weights | str | float | None
-"""What is asked of a shape and a flow: an adjoint, by its weights or its output's name; the flow
-at a lift, for which the given alpha is a guess; or with None, the flow itself."""
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What a solver is asked for: a flow, the flow at a lift, or an adjoint.
+
+    With a ``cl``, the flow's alpha is only a first guess.
+    """
+
+    airfoil: Airfoil
+    flow: Flow
+    cl: float | None = None
+    adjoint_of: Weights | None = None
+
+    @property
+    def is_adjoint(self) -> bool:
+        return self.adjoint_of is not None
+
+    @cached_property
+    def key(self) -> bytes:
+        """Equal only for the same request. Stored solves are named by it, so it must not change."""
+        numbers = [getattr(self.flow, name) for name in INPUTS]
+        numbers += [] if self.cl is None else [self.cl]
+        others = dict(self.adjoint_of or {})
+        numbers += [others.pop(name, 0) for name in COEFFICIENTS if self.is_adjoint]
+        names = "".join(f"{name}={weight!r}" for name, weight in sorted(others.items()))
+        return names.encode() + (np.append(self.airfoil.coords, numbers) + 0.0).tobytes()
+
+    def __str__(self) -> str:
+        given = f"alpha {self.flow.alpha:.3f}" if self.cl is None else f"Cl {self.cl:g}"
+        return f"{'Adjoint' if self.is_adjoint else 'Flow'} at Mach {self.flow.mach:g}, {given}"
 
 
 @dataclass(frozen=True)
@@ -44,60 +75,47 @@ class Archive:
     """The solves of one recipe in ``folder``. Files appear whole, so a kill spoils none."""
 
     def __init__(self, folder: Path, recipe: str, physics: Physics) -> None:
-        self._folder, self._recipe, self._physics = folder, recipe, physics
+        self._folder, self._recipe, self._physics = folder, str(recipe), physics
 
-    def find(
-        self, airfoil: Airfoil, flow: Flow, of: Question = None
-    ) -> Solution | Gradient | SolveError | None:
+    def find(self, request: Request) -> Solution | Gradient | SolveError | None:
         """How the solve ended; None if it has not been run."""
-        path = self._path(airfoil, flow, of)
+        path = self._path(request)
         if not path.exists():
             return None
         entry, arrays = _read(path)
         if entry.failed:
             return SolveError(**entry.values)
-        if is_adjoint(of):
+        if request.is_adjoint:
             return Gradient(arrays["coords"], **entry.values)
-        return _solution(airfoil, entry, arrays)
+        return _solution(request.airfoil, entry, arrays)
 
-    def add(
-        self,
-        airfoil: Airfoil,
-        flow: Flow,
-        of: Question,
-        end: Solution | Gradient | SolveError,
-    ) -> None:
+    def add(self, request: Request, end: Solution | Gradient | SolveError) -> None:
         """A failure that the machine caused is left out, so that the solve is tried again."""
-        if isinstance(end, SolveError) and end.reason in PASSING:
+        if isinstance(end, SolveError) and end.reason.is_transient:
             return
-        parts = {"coords": airfoil.coords} | vars(end)
+        parts = {"coords": request.airfoil.coords} | vars(end)
         arrays = {k: np.ascontiguousarray(v) for k, v in parts.items() if isinstance(v, np.ndarray)}
         values = {k: v for k, v in parts.items() if k not in (*arrays, "airfoil", "flow")}
-        solved = end.flow if isinstance(end, Solution) else flow
+        solved = end.flow if isinstance(end, Solution) else request.flow
         entry = _Entry(self._recipe, self._physics, solved, isinstance(end, SolveError), values)
         text = msgspec.json.encode(entry, enc_hook=lambda number: number.item()).decode()
         self._folder.mkdir(parents=True, exist_ok=True)
         metadata = {_VERSION_KEY: str(FORMAT_VERSION), _ENTRY_KEY: text}
-        write_whole(self._path(airfoil, flow, of), safetensors.numpy.save(arrays, metadata))
+        write_whole(self._path(request), safetensors.numpy.save(arrays, metadata))
 
-    def _path(self, airfoil: Airfoil, flow: Flow, of: Question) -> Path:
-        name, more = (of, ()) if isinstance(of, str) else ("", () if of is None else of)
-        numbers = np.hstack([airfoil.coords.ravel(), astuple(flow), more]) + 0.0
-        key = hashlib.sha256((self._recipe + name).encode() + numbers.tobytes()).hexdigest()[:24]
-        return self._folder / f"{'adjoint' if is_adjoint(of) else 'flow'}-{key}.safetensors"
+    def _path(self, request: Request) -> Path:
+        digest = hashlib.sha256(self._recipe.encode() + request.key).hexdigest()[:24]
+        return self._folder / f"{'adjoint' if request.is_adjoint else 'flow'}-{digest}.safetensors"
 
 
-def is_adjoint(of: Question) -> bool:
-    return isinstance(of, tuple | str)
-
-
-def read_solutions(folder: Path) -> Iterator[tuple[str, Physics, Solution]]:
+def read_solutions(folder: Path) -> Iterator[tuple[Recipe, Physics, Solution]]:
     """Every converged flow in and below ``folder``, once, with its recipe and its physics."""
     paths = {path.name: path for path in folder.rglob("flow-*.safetensors")}
     for name in sorted(paths):
         entry, arrays = _read(paths[name])
         if not entry.failed:
-            yield entry.recipe, entry.physics, _solution(Airfoil(arrays["coords"]), entry, arrays)
+            solution = _solution(Airfoil(arrays["coords"]), entry, arrays)
+            yield Recipe(entry.recipe), entry.physics, solution
 
 
 def _solution(airfoil: Airfoil, entry: _Entry, arrays: dict[str, Array]) -> Solution:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,21 +13,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from omsurrogate.cfd.archive import Archive, Question, is_adjoint
-from omsurrogate.cfd.flow import (
-    WALL_OUTPUTS,
-    Coefficient,
-    Flow,
-    Gradient,
-    Output,
-    Physics,
-    Solution,
-    Solver,
-    Weights,
-    weights_of,
-)
-from omsurrogate.cfd.parallel import in_parallel
-from omsurrogate.errors import InputError, SolveError, in_words
+from omsurrogate.cfd.archive import Archive, Request
+from omsurrogate.cfd.flow import Flow, Gradient, Solution
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.solver import Solver, Sum, Weights, differentiable, outputs_of, weights_of
+from omsurrogate.errors import SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 REMEMBERED = 200  # solutions in memory, each with its flow field
@@ -35,46 +25,46 @@ _Result = TypeVar("_Result", Solution, Gradient)
 
 
 class Ledger:
-    """Wraps a `Solver`, and is one. The counts and ``cpu_seconds`` include failed solves.
+    """Wraps a `Solver`, and is one. It counts the solves, and runs none of them twice.
 
-    With ``warm``, each solve is offered the nearest earlier one as a start. That is quicker, but
-    close to a shock-free design the flow can have two solutions. With SU2, the start then decides
-    between them.
+    A ledger may wrap another, to count one run's solves apart. Those that the inner one already
+    holds are then `reused`.
 
-    With a ``folder``, each solve is stored there as it ends. One that is found there is not run
-    again. It counts as it did when it was run, and as ``reused`` too.
-
-    A ledger may wrap another, to count one run's solves apart. Those that the inner one
-    already holds are then ``reused``.
+    Parameters
+    ----------
+    solver
+        What solves the flows and the adjoints.
+    warm
+        Whether each solve is offered the nearest earlier one as a start. That is quicker, but close
+        to a shock-free design the flow can have two solutions. With SU2, the start then decides.
+    folder
+        Where each solve is stored as it ends. One that is found there is not run again. It counts
+        as it did when it was run, and as `reused` too.
 
     Attributes
     ----------
+    flow_solves, adjoint_solves, cpu_seconds
+        The cost so far, failed solves included.
     failures
-        A line for each solve that failed.
+        A line of text for each solve that failed.
     """
 
     def __init__(
         self, solver: Solver, warm: bool = False, folder: str | os.PathLike[str] | None = None
     ) -> None:
-        self.flow_solves = self.adjoint_solves = self._found_stored = 0
+        self.physics, self.recipe = solver.physics, Recipe(solver.recipe)
+        self.outputs, self.differentiable = outputs_of(solver), differentiable(solver)
         self.folder = Path(folder) if folder else None
+        self.flow_solves = self.adjoint_solves = self._found_stored = 0
         self.cpu_seconds = 0.0
         self.failures: list[str] = []
-        self.has_adjoint = _has_adjoint(solver)
         self._solver, self._warm = solver, warm
-        self._archive = Archive(self.folder, solver.recipe, solver.physics) if self.folder else None
+        self._archive = Archive(self.folder, self.recipe, self.physics) if self.folder else None
         self._run_before = solver.solves_run if isinstance(solver, Ledger) else 0
-        self._solutions: deque[Solution] = deque(maxlen=REMEMBERED)
-        self._gradients: WeakKeyDictionary[Solution, dict[Question, Gradient]] = WeakKeyDictionary()
+        self._flows: deque[tuple[Request, Solution]] = deque(maxlen=REMEMBERED)
+        self._adjoints: WeakKeyDictionary[Solution, list[tuple[Weights, Gradient]]]
+        self._adjoints = WeakKeyDictionary()
         self._lock = threading.Lock()
-
-    @property
-    def physics(self) -> Physics:
-        return self._solver.physics
-
-    @property
-    def recipe(self) -> str:
-        return self._solver.recipe
 
     @property
     def solves_run(self) -> int:
@@ -89,89 +79,70 @@ class Ledger:
         return self.flow_solves + self.adjoint_solves - self.solves_run
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
-        with self._lock:
-            distance = partial(_distance, airfoil, flow)
-            nearest = min(self._solutions, key=distance, default=None)
-            if nearest is not None and distance(nearest) == 0:
-                return nearest
-            self.flow_solves += 1
+        """As `Solver.solve`. A flow that was solved for a lift stands for its own alpha too."""
+        distance = partial(_distance, airfoil, flow)
+        nearest = min((solution for _, solution in self._remembered()), key=distance, default=None)
+        if nearest is not None and distance(nearest) == 0:
+            return nearest
         if self._warm and start is None and nearest is not None and distance(nearest) < 1:
             start = nearest
-        solution = self._pay(airfoil, flow, None, lambda: self._solver.solve(airfoil, flow, start))
-        with self._lock:
-            self._solutions.append(solution)
-        return solution
+        return self._run(Request(airfoil, flow), lambda: self._solver.solve(airfoil, flow, start))
 
     @property
     def solve_at_lift(self) -> Callable[[Airfoil, Flow, float], Solution] | None:
-        """None unless the solver has such a method."""
-        own: Any = getattr(self._solver, "solve_at_lift", None)
+        """The solver's method of this name, with the ledger's memory; None if it has none."""
+        return self._solve_at_lift if getattr(self._solver, "solve_at_lift", None) else None
 
-        def solve(airfoil: Airfoil, guess: Flow, cl: float) -> Solution:
-            with self._lock:
-                self.flow_solves += 1
-            solution = self._pay(airfoil, guess, float(cl), partial(own, airfoil, guess, cl))
-            with self._lock:
-                self._solutions.append(solution)
-            return solution
-
-        return solve if own else None
-
-    def gradient(self, solution: Solution, of: Output | Weights) -> Gradient:
-        if not self.has_adjoint:
-            raise InputError(f"The solver of {self.recipe} has no adjoint, so it gives no slopes.")
-        weights = of if isinstance(of, str) and of in WALL_OUTPUTS else weights_of(of)
+    def gradient(self, solution: Solution, of: Sum) -> Gradient:
+        """As `Solver.gradient`. ``of`` may also be one output's name."""
+        weights = weights_of(of, self.differentiable)
+        for known, gradient in self.known_gradients(solution):
+            if known == weights:
+                return gradient
+        request = Request(solution.airfoil, solution.flow, adjoint_of=weights)
+        gradient = self._run(request, lambda: self._solver.gradient(solution, weights))
         with self._lock:
-            known = self._gradients.setdefault(solution, {})
-            if weights in known:
-                return known[weights]
-            self.adjoint_solves += 1
-        solve = partial(self._solver.gradient, solution, cast(Coefficient, of))
-        known[weights] = self._pay(solution.airfoil, solution.flow, weights, solve)
-        return known[weights]
+            self._adjoints.setdefault(solution, []).append((weights, gradient))
+        return gradient
 
-    def solutions(
-        self, cases: Sequence[tuple[Airfoil, Flow]], starts: Sequence[Solution | None]
-    ) -> list[Solution]:
-        """Several flows, side by side on the machine's cores."""
-        pairs = zip(cases, starts, strict=True)
-        return in_parallel([partial(self.solve, *case, start) for case, start in pairs])
+    def known_gradients(self, solution: Solution) -> list[tuple[Weights, Gradient]]:
+        """The adjoints that have converged so far for ``solution``, in no order of time."""
+        with self._lock:
+            return sorted(self._adjoints.get(solution, []), key=lambda pair: list(pair[0].items()))
 
-    def gradients(self, wanted: Sequence[tuple[Solution, Coefficient | Weights]]) -> list[Gradient]:
-        """Several adjoints, side by side on the machine's cores."""
-        return in_parallel([partial(self.gradient, *pair) for pair in wanted])
+    def _solve_at_lift(self, airfoil: Airfoil, guess: Flow, cl: float) -> Solution:
+        request = Request(airfoil, guess, cl=float(cl))
+        for earlier, solution in self._remembered():
+            if earlier.cl == cl and earlier.key == request.key:
+                return solution
+        solver: Any = self._solver
+        return cast(Solution, self._run(request, partial(solver.solve_at_lift, airfoil, guess, cl)))
 
-    def known_gradients(self, solution: Solution) -> dict[Weights, Gradient]:
-        """The adjoints of sums of Cl, Cd and Cm that have converged so far for ``solution``."""
-        known = self._gradients.get(solution, {})
-        return {of: gradient for of, gradient in known.items() if isinstance(of, tuple)}
+    def _remembered(self) -> list[tuple[Request, Solution]]:
+        with self._lock:
+            return list(self._flows)
 
-    def _pay(
-        self, airfoil: Airfoil, flow: Flow, of: Question, solve: Callable[[], _Result]
-    ) -> _Result:
-        end = stored = self._archive.find(airfoil, flow, of) if self._archive else None
+    def _run(self, request: Request, solve: Callable[[], _Result]) -> _Result:
+        """Take the result from the folder, or else solve and store it. Count it either way."""
+        end = stored = self._archive.find(request) if self._archive else None
         if end is None:
             try:
                 end = solve()
             except SolveError as error:
                 end = error
             if self._archive:
-                self._archive.add(airfoil, flow, of, end)
+                self._archive.add(request, end)
         with self._lock:
+            self.adjoint_solves += request.is_adjoint
+            self.flow_solves += not request.is_adjoint
             self.cpu_seconds += end.cpu_seconds
             self._found_stored += stored is not None
-        if isinstance(end, SolveError):
-            given = f"Cl {of:g}" if isinstance(of, float) else f"alpha {flow.alpha:.3f}"
-            case = f"{'Adjoint' if is_adjoint(of) else 'Flow'} at Mach {flow.mach:g}, {given}"
-            self.failures.append(f"{case}, {in_words(end.reason)}: {end.detail}")
-            raise end
+            if isinstance(end, SolveError):
+                self.failures.append(f"{request}, {end.reason.words}: {end.detail}")
+                raise end
+            if isinstance(end, Solution):
+                self._flows.append((request, end))
         return cast(_Result, end)
-
-
-def _has_adjoint(solver: Solver) -> bool:
-    """A subclass of `Solver` that leaves out ``gradient`` inherits the protocol's empty one."""
-    inherited = getattr(type(solver), "gradient", None) is Solver.gradient
-    return getattr(solver, "has_adjoint", hasattr(solver, "gradient") and not inherited)
 
 
 def _distance(airfoil: Airfoil, flow: Flow, solution: Solution) -> float:

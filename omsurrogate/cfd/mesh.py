@@ -17,8 +17,8 @@ import torch
 from torch import Tensor
 
 from omsurrogate.arrays import Array, ComplexArray
-from omsurrogate.cfd.flow import Level
-from omsurrogate.errors import SolveError
+from omsurrogate.cfd.recipe import Level
+from omsurrogate.errors import Failure, SolveError
 from omsurrogate.geometry.section import Section
 from omsurrogate.geometry.stations import cosine_stations, surface_order
 
@@ -260,7 +260,7 @@ def _check_cells(nodes: ComplexArray) -> None:
     if folded.any():
         line = int(folded.any(0).argmax())
         raise SolveError(
-            "mesh",
+            Failure.MESH,
             f"{int(folded.sum())} cells are folded, the first above x/c = "
             f"{nodes[0, line].real:.3f}. Look for a kink or a deep hollow in the surface there.",
         )

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, get_args
+from typing import ClassVar, NamedTuple, get_args
 
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Gradient, Level, Physics, Solution
+from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.loads import MOMENT_CENTRE
 from omsurrogate.cfd.mesh import Mesh, build_mesh
+from omsurrogate.cfd.recipe import Level, Physics
+from omsurrogate.cfd.variables import COEFFICIENTS, OUTPUTS
 from omsurrogate.cfd.wall import wall_values
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -26,6 +28,8 @@ class MeshedSolver:
     physics: Physics = "rans"
     mesh: Level = "standard"
     timeout: float = 1800.0
+    outputs: ClassVar[tuple[str, ...]] = tuple(OUTPUTS)
+    differentiable: ClassVar[tuple[str, ...]] = COEFFICIENTS
 
     def __post_init__(self) -> None:
         for value, choices in ((self.physics, get_args(Physics)), (self.mesh, get_args(Level))):

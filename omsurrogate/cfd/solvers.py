@@ -6,7 +6,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from omsurrogate.cfd.flow import Level, Physics, Solver
+    from omsurrogate.cfd.recipe import Level, Physics
+    from omsurrogate.cfd.solver import Solver
 
 SolverName = Literal["builtin", "su2", "adflow"]
 CLASSES: dict[str, str] = {"builtin": "Builtin", "su2": "SU2", "adflow": "ADflow"}

@@ -6,8 +6,9 @@ import math
 from dataclasses import replace
 from typing import cast
 
-from omsurrogate.cfd.flow import Flow, Solution, Solver
-from omsurrogate.errors import InputError, SolveError
+from omsurrogate.cfd.flow import Flow, Solution
+from omsurrogate.cfd.solver import Solver
+from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 LIFT_TOLERANCE = 1e-4
@@ -38,7 +39,7 @@ def trim(
             if slope > 0:
                 detail = f"Cl {cl:g} was not reached. The closest was {closest.cl:.4f}."
             cost = sum(solution.cpu_seconds for solution in tried)
-            raise SolveError("lift", detail, cpu_seconds=cost)
+            raise SolveError(Failure.LIFT_OUT_OF_REACH, detail, cpu_seconds=cost)
         step = max(-MAX_STEP, min(MAX_STEP, (cl - last.cl) / slope))
         tried.append(solver.solve(airfoil, replace(guess, alpha=last.flow.alpha + step), last))
         if abs(step) > 0.02:  # over a shorter one, the secant is mostly convergence error

@@ -12,9 +12,10 @@ import numpy as np
 import torch
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import CP_STATIONS, GAMMA, Flow
+from omsurrogate.cfd.flow import GAMMA, Flow
 from omsurrogate.cfd.loads import Wall
 from omsurrogate.cfd.mesh import Mesh
+from omsurrogate.cfd.variables import CP_STATIONS
 from omsurrogate.geometry.stations import surface_order
 
 

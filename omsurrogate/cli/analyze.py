@@ -77,7 +77,7 @@ def analyze(
 
 
 def _texts(found: Analysis) -> dict[str, str]:
-    from omsurrogate.cfd.flow import COUNT
+    from omsurrogate.cfd.variables import COUNT
 
     values = {
         "reynolds": f"{found.flow.reynolds:.4g}",

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from omsurrogate.cli.display import progress_bar, show, status
 from omsurrogate.cli.options import AsJson
-from omsurrogate.errors import InputError, in_words
+from omsurrogate.errors import InputError
 
 
 def generate(
@@ -43,7 +43,10 @@ def generate(
         for case in rounds.generate(loaded, running, add_task, _announce):
             bar.advance(tasks[case.campaign])
     tallies = {
-        name: Counter(in_words(case.failure or "converged") for case in read_cases(folder / name))
+        name: Counter(
+            case.failure.words if case.failure else "converged"
+            for case in read_cases(folder / name)
+        )
         for name in tasks
     }
     lines = {

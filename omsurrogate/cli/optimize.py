@@ -148,7 +148,7 @@ def _limit(text: str) -> float | str:
 
 
 def _show_check(check: Check) -> None:
-    from omsurrogate.cfd.flow import COUNT
+    from omsurrogate.cfd.variables import COUNT
     from omsurrogate.report.tables import CHECK_COLUMNS, check_row
 
     if check.number == 0:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from omsurrogate.cfd.solvers import CLASSES, solver_named
 
 if TYPE_CHECKING:
-    from omsurrogate.cfd.flow import Solver
+    from omsurrogate.cfd.solver import Solver
 
 
 class Source(StrEnum):

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import openmdao.api as om
 
 from omsurrogate.cfd.builtin import Builtin
-from omsurrogate.cfd.flow import COEFFICIENTS
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.parallel import in_parallel
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.components.derivatives import is_needed
 from omsurrogate.components.variables import AERO_INPUTS, AeroComponent
 from omsurrogate.errors import InputError, SolveError
@@ -62,7 +64,9 @@ class RANSAero(AeroComponent):
         wanted = [name for name in COEFFICIENTS if is_needed(self, name) is not False]
         try:
             solution = self.ledger.solve(self.read_airfoil(inputs), self.read_flow(inputs))
-            gradients = self.ledger.gradients([(solution, name) for name in wanted])
+            gradients = in_parallel(
+                [partial(self.ledger.gradient, solution, name) for name in wanted]
+            )
         except SolveError as error:
             raise om.AnalysisError(f"{self.msginfo}: {error}") from error
         for of, gradient in zip(wanted, gradients, strict=True):

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from omsurrogate import advice
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.components.derivatives import is_needed
 from omsurrogate.components.runs import Runs
 from omsurrogate.components.variables import AERO_INPUTS, AeroComponent

@@ -8,7 +8,8 @@ import numpy as np
 import openmdao.api as om
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, CP_X, Flow
+from omsurrogate.cfd.flow import Flow
+from omsurrogate.cfd.variables import COEFFICIENTS, CP_X
 from omsurrogate.components.order import check_order
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil

@@ -12,7 +12,9 @@ from typing import Literal
 
 import numpy as np
 
-from omsurrogate.cfd.flow import Flow, Solver, equations_of
+from omsurrogate.cfd.flow import Flow
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.solver import Solver
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.cases import Case, Split, run_case
 from omsurrogate.data.sampling import Space, draw
@@ -74,8 +76,8 @@ class Campaign:
         """The cases still to be solved. Raises if those in ``folder`` are of other settings."""
         own = folder / self.name
         stored = read_cases(own) if own.exists() else []
-        labels = {(case.campaign, equations_of(case.recipe), case.split) for case in stored}
-        if labels - {(self.name, equations_of(self.solver.recipe), self.split)} or not (
+        labels = {(case.campaign, case.recipe.discretization, case.split) for case in stored}
+        if labels - {(self.name, Recipe(self.solver.recipe).discretization, self.split)} or not (
             self.aim or all(map(self._would_draw, stored[:REDRAWN]))
         ):
             raise InputError(

@@ -5,9 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, WALL_OUTPUTS, Flow, Physics, Solution, Solver
-from omsurrogate.errors import PASSING, SolveError
+from omsurrogate.cfd.flow import Flow, Solution
+from omsurrogate.cfd.recipe import Physics, Recipe
+from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.variables import INPUTS, OUTPUTS
+from omsurrogate.errors import Failure, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 Split = Literal["train", "validation", "test"]
@@ -25,7 +30,7 @@ class Case:
     index: int
     split: Split
     physics: Physics
-    recipe: str
+    recipe: Recipe
     name: str
     x: Array = field(repr=False)
     y: Array = field(repr=False)
@@ -41,20 +46,28 @@ class Case:
     cd_friction: float | None = None
     cd_pressure: float | None = None
     cf: Array | None = field(default=None, repr=False)
-    failure: str | None = None
+    failure: Failure | None = None
     log: str | None = field(default=None, repr=False)
+
+    @property
+    def airfoil(self) -> Airfoil:
+        return Airfoil(np.column_stack([self.x, self.y]), self.name)
+
+    @property
+    def flow(self) -> Flow:
+        return Flow(**{name: getattr(self, name) for name in INPUTS})
 
     @property
     def settled(self) -> bool:
         """False if the machine, not the flow, ended the solve: such a case is run again."""
-        return self.failure not in PASSING
+        return self.failure is None or not self.failure.is_transient
 
 
 def run_case(
     solver: Solver, airfoil: Airfoil, flow: Flow, campaign: str, index: int, split: Split
 ) -> Case:
     """Solve one case. A failure is returned as a case too."""
-    labels = campaign, index, split, solver.physics, solver.recipe
+    labels = campaign, index, split, solver.physics, Recipe(solver.recipe)
     try:
         return case_from(solver.solve(airfoil, flow), *labels)
     except SolveError as error:
@@ -64,10 +77,10 @@ def run_case(
 
 
 def case_from(
-    solution: Solution, campaign: str, index: int, split: Split, physics: Physics, recipe: str
+    solution: Solution, campaign: str, index: int, split: Split, physics: Physics, recipe: Recipe
 ) -> Case:
     case = unsolved(solution.airfoil, solution.flow, campaign, index, split, physics, recipe)
-    names = ("cpu_seconds", *COEFFICIENTS, *WALL_OUTPUTS, "cp", "cf")
+    names = ("cpu_seconds", *OUTPUTS)
     return replace(case, **{name: getattr(solution, name) for name in names})
 
 
@@ -78,9 +91,8 @@ def unsolved(
     index: int,
     split: Split,
     physics: Physics,
-    recipe: str,
+    recipe: Recipe,
 ) -> Case:
     """A case that has as yet neither coefficients nor a failure."""
     x, y = airfoil.coords.T
-    conditions = flow.mach, flow.alpha, flow.reynolds
-    return Case(campaign, index, split, physics, recipe, airfoil.name, x, y, *conditions)
+    return Case(campaign, index, split, physics, recipe, airfoil.name, x, y, **vars(flow))

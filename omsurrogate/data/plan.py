@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from omsurrogate.cfd.flow import Level, Physics, equations_of
+from omsurrogate.cfd.recipe import Level, Physics, Recipe
 from omsurrogate.cfd.solvers import SolverName, solver_named
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Aim, Campaign
@@ -86,7 +86,7 @@ def _check_together(campaigns: list[Campaign], path: Path) -> None:
     if len({c.name.lower() for c in campaigns}) < len(campaigns):
         raise InputError(f"{path}: two campaigns have the same `name`. Give each its own.")
     # Aimed campaigns of one split may share a seed, to put the same optima to several solvers.
-    draws = {(c.seed, equations_of(c.solver.recipe)) for c in campaigns}
+    draws = {(c.seed, Recipe(c.solver.recipe).discretization) for c in campaigns}
     kinds = {(c.seed, c.split if c.aim else c.name) for c in campaigns}
     if len(draws) < len(campaigns) or len(kinds) > len({c.seed for c in campaigns}):
         raise InputError(f"{path}: two campaigns have the same `seed`. Give each its own.")

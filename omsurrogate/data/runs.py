@@ -6,7 +6,6 @@ from collections import Counter
 from pathlib import Path
 
 from omsurrogate.cfd.archive import read_solutions
-from omsurrogate.cfd.flow import equations_of
 from omsurrogate.data.cases import Case, case_from
 
 CAMPAIGN = "runs"
@@ -18,10 +17,10 @@ def read_runs(folder: Path) -> list[Case]:
         case_from(solution, CAMPAIGN, index, "train", physics, recipe)
         for index, (recipe, physics, solution) in enumerate(read_solutions(folder))
     ]
-    counts = Counter(equations_of(case.recipe) for case in cases)
+    counts = Counter(case.recipe.discretization for case in cases)
     usual = max(counts.values(), default=0)
     return [
         case
         for case in cases
-        if "-fine-" not in case.recipe or counts[equations_of(case.recipe)] == usual
+        if case.recipe.mesh != "fine" or counts[case.recipe.discretization] == usual
     ]

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.stats import norm
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import MACH_LIMITS, REYNOLDS_LIMITS, Flow, Physics
+from omsurrogate.cfd.flow import MACH_LIMITS, REYNOLDS_LIMITS, Flow
+from omsurrogate.cfd.recipe import Physics
 from omsurrogate.data.hypercube import MAX_DRAWS, Range, check_ranges, hypercube_point, redrawn
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
+from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from omsurrogate.cfd.flow import WALL_OUTPUTS
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.variables import INPUTS, distributions, scalars
 from omsurrogate.data.cases import Case
-from omsurrogate.errors import InputError
+from omsurrogate.errors import Failure, InputError
 from omsurrogate.storage import check_version, write_whole
 
 FORMAT_VERSION = 2
 CASES_PER_PART = 250
 SECONDS_PER_PART = 1200
 _VERSION_KEY = b"omsurrogate.data_format"
-_LISTS = {"x": pa.float64(), "y": pa.float64(), "cp": pa.float32(), "cf": pa.float32()}
+_LISTS = {"x": pa.float64(), "y": pa.float64()} | dict.fromkeys(distributions(), pa.float32())
 _SCHEMA = pa.schema(
     [("campaign", pa.string()), ("index", pa.int64())]
     + [(name, pa.string()) for name in ("split", "physics", "recipe", "name", "failure", "log")]
-    + [(name, pa.float64()) for name in ("mach", "alpha", "reynolds", "cl", "cd", "cm")]
-    + [(name, pa.float64()) for name in (*WALL_OUTPUTS, "cpu_seconds")]
+    + [(name, pa.float64()) for name in (*INPUTS, *scalars(), "cpu_seconds")]
     + [(name, pa.list_(item)) for name, item in _LISTS.items()],
     metadata={_VERSION_KEY: str(FORMAT_VERSION)},
 )
@@ -49,7 +51,7 @@ def read_cases(folder: Path) -> list[Case]:
 
 def _identity(case: Case) -> tuple[object, ...]:
     labels = case.campaign, case.index, case.split, case.recipe, case.failure
-    return *labels, case.mach, case.alpha, case.reynolds, case.x.tobytes(), case.y.tobytes()
+    return *labels, *(getattr(case, name) for name in INPUTS), case.x.tobytes(), case.y.tobytes()
 
 
 class CaseWriter:
@@ -114,7 +116,12 @@ def _read_file(path: Path) -> list[Case]:
             f"{path} is damaged ({error}). Restore it, or remove it and `generate` its cases again."
         ) from error
     check_version(path, "data set", (table.schema.metadata or {}).get(_VERSION_KEY), FORMAT_VERSION)
-    return [
-        Case(**row | {name: np.array(row[name]) for name in _LISTS if row.get(name) is not None})
-        for row in table.to_pylist()
-    ]
+    recipe_named = cache(Recipe)
+
+    def case_of(row: dict[str, Any]) -> Case:
+        row |= {name: np.array(row[name]) for name in _LISTS if row.get(name) is not None}
+        row["recipe"] = recipe_named(row["recipe"])
+        row["failure"] = row["failure"] and Failure(row["failure"])
+        return Case(**row)
+
+    return list(map(case_of, table.to_pylist()))

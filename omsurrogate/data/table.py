@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from omsurrogate.cfd.flow import Flow
+from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.data.cases import Case, Split, unsolved
 from omsurrogate.data.xfoil import is_polar, polar_rows
-from omsurrogate.errors import InputError
+from omsurrogate.errors import Failure, InputError
 from omsurrogate.geometry.airfoil import Airfoil, name_in
 from omsurrogate.geometry.rows import is_comment
 
@@ -56,7 +57,9 @@ def read_table(path: Path) -> list[Case]:
     @cache  # a case holds only the points, so thousands of airfoils take little memory
     def case_of(name: str) -> Case:
         airfoil = Airfoil.load(name_in(name, path.parent))
-        return unsolved(airfoil, _ANY_FLOW, path.stem, 0, "train", "rans", f"table-{path.stem}")
+        return unsolved(
+            airfoil, _ANY_FLOW, path.stem, 0, "train", "rans", Recipe(f"table-{path.stem}")
+        )
 
     try:
         cases = [_case(row, case_of, index) for index, row in enumerate(rows)]
@@ -193,7 +196,7 @@ def _case(row: dict[str, str], case_of: Callable[[str], Case], index: int) -> Ca
         raise InputError("This row names no airfoil. Name one, or remove the row.")
     case = case_of(row["airfoil"])
     flow = Flow(*(_number(row, name) for name in ("mach", "alpha", "reynolds")))
-    results = _coefficients(row) if converged else {"failure": "stalled"}
+    results = _coefficients(row) if converged else {"failure": Failure.NOT_CONVERGED}
     return replace(case, index=index, split=cast(Split, split), **vars(flow), **results)
 
 

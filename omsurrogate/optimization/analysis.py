@@ -8,18 +8,12 @@ from typing import Any
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.atmosphere import Length, reynolds_number
-from omsurrogate.cfd.flow import (
-    COEFFICIENTS,
-    CP_X,
-    WALL_OUTPUTS,
-    Coefficient,
-    Flow,
-    Solution,
-    Solver,
-    equations_of,
-)
+from omsurrogate.cfd.flow import Flow, Solution
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.solvers import solver_named
 from omsurrogate.cfd.trim import trim
+from omsurrogate.cfd.variables import COEFFICIENTS, CP_X, scalars
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.model import Model
@@ -79,7 +73,7 @@ class Analysis:
     cm: float
     cp: Array = field(repr=False)
     solution: Solution | None = field(default=None, repr=False)
-    uncertainty: dict[Coefficient, float] = field(default_factory=dict)
+    uncertainty: dict[str, float] = field(default_factory=dict)
     cd_mesh_error: float | None = None
 
     @property
@@ -107,7 +101,7 @@ class Analysis:
         if self.solution is None or self.solution.mesh is None:
             return self
         solver: Any = solver_named("builtin", "rans", self.solution.mesh)
-        if equations_of(solver.recipe) != equations_of(recipe):
+        if solver.recipe.discretization != Recipe(recipe).discretization:
             return self
         return replace(self, cd_mesh_error=solver.drag_error(self.solution))
 
@@ -118,7 +112,7 @@ class Analysis:
             return numbers | {
                 f"{name}_uncertainty": size for name, size in self.uncertainty.items()
             }
-        further = {name: getattr(self.solution, name) for name in WALL_OUTPUTS}
+        further = {name: getattr(self.solution, name) for name in scalars()}
         return numbers | further | {"cd_mesh_error": self.cd_mesh_error}
 
     def distributions(self) -> dict[str, list[float] | None]:

@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Gradient, Solution, Weights
+from omsurrogate.cfd.flow import Flow, Gradient, Solution
+from omsurrogate.cfd.solver import Weights
 from omsurrogate.components.surrogate import SurrogateAero, VerifiedDesign
 from omsurrogate.components.variables import AERO_INPUTS
 from omsurrogate.geometry.airfoil import Airfoil
@@ -55,7 +56,7 @@ class Evidence:
     directions: Array = field(init=False)
     unit_moves: Array = field(init=False)
     predicted_slopes: Array = field(init=False)
-    gradients: dict[Weights, Gradient] = field(default_factory=dict)
+    gradients: list[tuple[Weights, Gradient]] = field(default_factory=list)
 
     @property
     def in_reach(self) -> bool:
@@ -64,8 +65,12 @@ class Evidence:
 
     def sample(self, with_network: bool, trust: float) -> Sample:
         slopes = []
-        for weights, gradient in self.gradients.items():
-            mix = np.array(weights) * [1, np.hypot(self.solution.cd, DRAG_SCALE), 1]
+        for weights, gradient in self.gradients:
+            mix = np.array([weights.get(n, 0) for n in ("cl", "cd", "cm")]) * [
+                1,
+                np.hypot(self.solution.cd, DRAG_SCALE),
+                1,
+            ]
             solved = position.flat(gradient) @ self.unit_moves
             # The terms of a weighted sum may cancel, but their noise does not.
             terms = mix[:, None] * self.predicted_slopes * with_network

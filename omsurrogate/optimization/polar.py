@@ -10,9 +10,11 @@ from typing import Literal
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import ATTACHED, COEFFICIENTS, WALL_OUTPUTS, Solver
+from omsurrogate.cfd.flow import ATTACHED
 from omsurrogate.cfd.parallel import in_parallel
-from omsurrogate.errors import OutsideDomainError, SolveError, in_words
+from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.variables import COEFFICIENTS, scalars
+from omsurrogate.errors import Failure, OutsideDomainError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.optimization.analysis import Analysis, Condition, analyze_at
 from omsurrogate.optimization.source import Source
@@ -20,7 +22,7 @@ from omsurrogate.surrogate.model import Model
 
 DIVERGENCE_SLOPE = 0.1  # of Cd by Mach
 Swept = Literal["alpha", "cl", "mach"]
-Failure = OutsideDomainError | SolveError
+NoResult = OutsideDomainError | SolveError
 _NUMBERS = ("mach", "reynolds", "alpha", *COEFFICIENTS)
 _UNCERTAINTIES = tuple(f"{name}_uncertainty" for name in COEFFICIENTS)
 
@@ -32,12 +34,12 @@ class Polar:
     airfoil: Airfoil
     swept: Swept
     conditions: Sequence[Condition]
-    points: list[Analysis | Failure]
+    points: list[Analysis | NoResult]
     source: Source
 
     def rows(self) -> list[dict[str, float | str | None]]:
         """A point with no result keeps what was asked of it, and has None for the rest."""
-        further = WALL_OUTPUTS if self.source.verified else _UNCERTAINTIES
+        further = scalars() if self.source.verified else _UNCERTAINTIES
         rows = []
         for asked, found in zip(self.conditions, self.points, strict=True):
             if isinstance(found, Analysis):
@@ -47,7 +49,7 @@ class Polar:
                 values = vars(asked) | {"reynolds": asked.reynolds_number}
                 status = "outside the domain"
                 if isinstance(found, SolveError):
-                    status = f"failed ({in_words(found.reason)})"
+                    status = f"failed ({found.reason.words})"
             rows.append(
                 {name: values.get(name) for name in (*_NUMBERS, *further)} | {"status": status}
             )
@@ -65,7 +67,11 @@ class Polar:
         """
         solved = [point for point in self.points if isinstance(point, Analysis)]
         lifts, last = [point.cl for point in solved], self.points[-1]
-        if isinstance(last, SolveError) and last.reason == "stalled" and _is_separating(solved[-1]):
+        if (
+            isinstance(last, SolveError)
+            and last.reason is Failure.NOT_CONVERGED
+            and _is_separating(solved[-1])
+        ):
             lifts.append(-np.inf)
         threes = zip(lifts, lifts[1:], lifts[2:], strict=False)
         peaks = (lift for before, lift, after in threes if lift > max(before, after, 0))
@@ -89,7 +95,7 @@ class Polar:
 
 
 def _is_separating(point: Analysis) -> bool:
-    return point.solution is not None and point.solution.separation > ATTACHED
+    return point.solution is not None and (point.solution.separation or 0) > ATTACHED
 
 
 def sweep(
@@ -105,7 +111,7 @@ def sweep(
     If no point has a result, the first one's error is raised.
     """
 
-    def at(condition: Condition) -> Analysis | Failure:
+    def at(condition: Condition) -> Analysis | NoResult:
         try:
             return analyze_at(model, solver, airfoil, condition)
         except (OutsideDomainError, SolveError) as error:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from omsurrogate.cfd.flow import Solver
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.solver import Solver
 from omsurrogate.surrogate.model import Model
-
-_TURBULENT_RECIPES = ("builtin-rans-", "su2-rans-", "adflow-rans-")
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,13 @@ class Source:
         """``solver``, or the model if that is None."""
         if solver is not None:
             return cls.of_recipe(solver.recipe)
-        viscous = [recipe for recipe in model.trained_on if "-euler-" not in recipe]
+        viscous = [recipe for recipe in model.trained_on if Recipe(recipe).physics != "euler"]
         turbulent = model.physics == "rans" and _all_turbulent(viscous)
         return cls(f"{model.physics} surrogate", model.name, turbulent)
 
     @classmethod
     def of_recipe(cls, recipe: str) -> Source:
-        return cls(recipe, None, _all_turbulent([recipe]))
+        return cls(str(recipe), None, _all_turbulent([recipe]))
 
     @property
     def verified(self) -> bool:
@@ -63,4 +62,4 @@ class Source:
 
 
 def _all_turbulent(recipes: Iterable[str]) -> bool:
-    return all(recipe.startswith(_TURBULENT_RECIPES) for recipe in recipes)
+    return all(Recipe(recipe).is_turbulent for recipe in recipes)

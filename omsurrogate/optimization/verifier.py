@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import ATTACHED, COEFFICIENTS, Solution, Weights, weights_of
+from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.parallel import in_parallel
+from omsurrogate.cfd.solver import Weights, weights_of
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.components.surrogate import SurrogateAero
-from omsurrogate.errors import InputError, SolveError
+from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.optimization.correction import Corrector, Evidence
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.position import position
@@ -104,8 +108,14 @@ class Verifier:
             try:
                 cases = [corrector.case() for corrector in self._correctors]
             except InputError as error:
-                raise SolveError("mesh", str(error)) from error
-            solved = zip(self._correctors, self._ledger.solutions(cases, starts), strict=True)
+                raise SolveError(Failure.MESH, str(error)) from error
+            solved = zip(
+                self._correctors,
+                in_parallel(
+                    [partial(self._ledger.solve, *c, s) for c, s in zip(cases, starts, strict=True)]
+                ),
+                strict=True,
+            )
             evidence = [corrector.add_solution(solution) for corrector, solution in solved]
             responses = self._anchor(x, evidence)
             drift = [
@@ -117,7 +127,9 @@ class Verifier:
                 solutions = {corrector.aero.pathname: e.solution for corrector, e in pairs}
                 with self._design.recorded():
                     return Point(x, responses, self._design.objective(), evidence, solutions)
-        raise SolveError("stalled", "the coupled model did not settle on the solver's values.")
+        raise SolveError(
+            Failure.NOT_CONVERGED, "the coupled model did not settle on the solver's values."
+        )
 
     def forget(self, point: Point) -> None:
         """Leave the solves of ``point`` out of the corrections."""
@@ -145,24 +157,22 @@ class Verifier:
         one adjoint of the Lagrangian shows where the optimum is. Elsewhere, or with no
         ``multipliers``, each coefficient that some response depends on gets its own.
         """
-        if not self._ledger.has_adjoint:
+        if not self._ledger.differentiable:
             return []
         wanted = []
         for evidence, effects in zip(point.evidence, self._effects(point), strict=True):
             if multipliers is None or evidence.margin < 0:
                 used = zip(COEFFICIENTS, effects.any(axis=1), strict=True)
-                wanted += [
-                    (evidence.solution, weights_of(name)) for name, is_used in used if is_used
-                ]
+                wanted += [(evidence.solution, {name: 1.0}) for name, is_used in used if is_used]
             elif (weights := effects @ multipliers).any():
                 cl, cd, cm = (weights / np.abs(weights).max()).round(6)
-                wanted.append((evidence.solution, weights_of((cl, cd, cm))))
+                wanted.append((evidence.solution, weights_of((cl, cd, cm), COEFFICIENTS)))
         return wanted
 
     def learn_slopes(self, point: Point, wanted: list[tuple[Solution, Weights]]) -> None:
         """Add the adjoints that converge. Without one, values and older slopes have to do."""
         with suppress(SolveError):
-            self._ledger.gradients(wanted)
+            in_parallel([partial(self._ledger.gradient, *pair) for pair in wanted])
         for evidence in point.evidence:
             evidence.gradients = self._ledger.known_gradients(evidence.solution)
 
@@ -218,11 +228,7 @@ class Verifier:
 def _safe_start(aero: SurrogateAero, earlier: Solution) -> Solution | None:
     """``earlier``, if it is attached, and it and the flow that is now predicted have no shock."""
     mach = aero.get_val("mach").item()
-    if (
-        mach != earlier.flow.mach
-        or earlier.separation > ATTACHED
-        or aero.get_val("domain_margin") < 0
-    ):
+    if mach != earlier.flow.mach or not earlier.is_attached or aero.get_val("domain_margin") < 0:
         return None
     suction = min(earlier.cp.min(), aero.get_val("cp").min())
     return earlier if suction > SUBCRITICAL * sonic_cp(mach) else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.optimization.drag.result import DragResult
 from omsurrogate.optimization.outcome import Standing
 from omsurrogate.report import tables

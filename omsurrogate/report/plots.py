@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from omsurrogate.cfd.field import Field
-from omsurrogate.cfd.flow import CP_X
+from omsurrogate.cfd.variables import CP_X
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.outcome import Outcome

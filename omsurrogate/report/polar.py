@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COUNT, CP_STATIONS
+from omsurrogate.cfd.variables import COUNT, CP_STATIONS
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.polar import DIVERGENCE_SLOPE, Polar
 from omsurrogate.report.style import BLUE, GREY, RED, labelled, titled

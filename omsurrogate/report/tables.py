@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.geometry import measures
 from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.outcome import Check, Outcome

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.geometry import encoding
 from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.layers import Tape

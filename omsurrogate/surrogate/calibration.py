@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.stats.mstats import hdquantiles
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.network import Network

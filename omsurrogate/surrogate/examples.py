@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Physics, equations_of
 from omsurrogate.cfd.mesh import REFINEMENT
+from omsurrogate.cfd.recipe import Physics, Recipe
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.errors import InputError
 from omsurrogate.geometry import encoding
@@ -48,10 +48,12 @@ class Examples:
     ) -> Examples:
         """The converged cases of one physics and split, and ``only`` of some recipes if given."""
         chosen = [c for c in cases if (c.physics, c.split, c.failure) == (physics, split, None)]
-        wanted = set(map(equations_of, only))
-        chosen = [case for case in chosen if not only or equations_of(case.recipe) in wanted]
+        wanted = {Recipe(name).discretization for name in only}
+        chosen = [
+            case for case in chosen if not only or Recipe(case.recipe).discretization in wanted
+        ]
         recipes = sorted(sorted({case.recipe for case in chosen}), key=_cell_size)
-        if len({_LEVEL.sub("", equations_of(name)) for name in recipes}) > 1:
+        if len({Recipe(name).equations for name in recipes}) > 1:
             raise InputError(
                 f"The {physics} cases mix recipes ({', '.join(recipes)}), whose drags differ. "
                 "Keep each in a data folder of its own."
@@ -88,7 +90,11 @@ class Examples:
 
     def is_finest(self) -> NDArray[np.bool_]:
         """For each row, whether it has the equations and the mesh of ``recipe``."""
-        alike = [name for name in self.counts() if equations_of(name) == equations_of(self.recipe)]
+        alike = [
+            name
+            for name in self.counts()
+            if Recipe(name).discretization == Recipe(self.recipe).discretization
+        ]
         return np.isin(self.recipes, alike)
 
     def finest(self) -> Examples:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.inputs import split_inputs

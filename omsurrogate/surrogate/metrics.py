@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, COUNT
+from omsurrogate.cfd.variables import COEFFICIENTS, COUNT
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.model import Model

@@ -13,7 +13,9 @@ from scipy.optimize import brentq
 
 from omsurrogate import advice
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COEFFICIENTS, Coefficient, Flow, Gradient, Physics
+from omsurrogate.cfd.flow import Flow, Gradient
+from omsurrogate.cfd.recipe import Physics
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.backward import force_jacobian
@@ -107,9 +109,7 @@ class Model:
             outputs, doubts = self._predict_many(ordinates, flows)
         return _prediction(outputs.reshape(*grid, OUTPUTS), doubts.reshape(*grid, FORCES))
 
-    def derivatives(
-        self, airfoil: Airfoil, flow: Flow
-    ) -> tuple[Prediction, dict[Coefficient, Gradient]]:
+    def derivatives(self, airfoil: Airfoil, flow: Flow) -> tuple[Prediction, dict[str, Gradient]]:
         """`predict` for one flow, and the gradients of Cl, Cd and Cm."""
         row = input_row(airfoil.section, flow.mach, flow.alpha, flow.reynolds)
         shape, members, outputs, by_row = force_jacobian(self.in_numpy, row)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COUNT, Physics
+from omsurrogate.cfd.recipe import Physics
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.geometry import encoding
 from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.layers import (

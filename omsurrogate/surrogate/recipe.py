@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from omsurrogate.cfd.flow import Physics
+from omsurrogate.cfd.recipe import Physics
 from omsurrogate.errors import InputError
 
 Activation = Literal["gelu", "relu"]

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import COUNT, CP_X
+from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.surrogate.layers import Values, library_of, side_by_side
 
 FORCES = 3

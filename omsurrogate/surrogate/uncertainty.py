@@ -7,7 +7,7 @@ to the result.
 
 from __future__ import annotations
 
-from omsurrogate.cfd.flow import COUNT
+from omsurrogate.cfd.variables import COUNT
 from omsurrogate.surrogate.layers import Values, side_by_side
 from omsurrogate.surrogate.network import Network, Shape
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Physics
+from omsurrogate.cfd.recipe import Physics
 from omsurrogate.errors import SolverMissingError
 
 _ZONE = "airfoil"

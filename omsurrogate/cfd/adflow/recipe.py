@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from omsurrogate.cfd.flow import Physics
+from omsurrogate.cfd.recipe import Physics
 
 VERSION = 1
 """Goes up with any change to `_DISCRETIZATION` or to the mesher."""

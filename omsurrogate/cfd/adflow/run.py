@@ -13,9 +13,10 @@ import numpy as np
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.adflow import recipe, worker
 from omsurrogate.cfd.adflow.cgns import write_cgns
-from omsurrogate.cfd.flow import UNSTEADY, Flow, Physics
+from omsurrogate.cfd.flow import UNSTEADY, Flow
 from omsurrogate.cfd.process import run_program, scratch_folder, solver_environment
-from omsurrogate.errors import SolveError, SolverMissingError
+from omsurrogate.cfd.recipe import Physics
+from omsurrogate.errors import Failure, SolveError, SolverMissingError
 
 PYTHON_VARIABLE = "ADFLOW_PYTHON"
 _HOW_TO_GET_IT = (
@@ -48,25 +49,25 @@ def run_worker(
                 f"ADflow's Python cannot be started ({error}). {_HOW_TO_GET_IT}"
             ) from error
 
-        def failure(reason: str, detail: str) -> SolveError:
+        def failure(reason: Failure, detail: str) -> SolveError:
             return SolveError(reason, detail, end.log, end.cpu_seconds)
 
         if missing := re.search(f"^{worker.MISSING} .*", end.log, re.MULTILINE):
             raise SolverMissingError(f"{missing[0]}. {_HOW_TO_GET_IT}")
         if end.timed_out:
-            raise failure("timeout", f"ADflow passed its time limit of {timeout:g} s.")
+            raise failure(Failure.TIMEOUT, f"ADflow passed its time limit of {timeout:g} s.")
         if end.killed:
-            raise failure("killed", "ADflow was ended by a signal. Run the case again.")
+            raise failure(Failure.KILLED, "ADflow was ended by a signal. Run the case again.")
         try:
             result = dict(np.load(folder / "result.npz"))
         except (OSError, ValueError, EOFError, BadZipFile) as error:
             raised = re.search(r"^[\w.]*Error: .+", end.log, re.MULTILINE)
             words = raised[0] if raised else " ".join(end.log[-200:].split())
             detail = f"ADflow exited with code {end.exit_code} and no result: {words}"
-            raise failure("crashed", detail) from error
+            raise failure(Failure.CRASHED, detail) from error
 
     if result["diverged"] or not all(np.isfinite(values).all() for values in result.values()):
-        raise failure("diverged", f"ADflow's solution broke down. {UNSTEADY}")
+        raise failure(Failure.DIVERGED, f"ADflow's solution broke down. {UNSTEADY}")
     if not result["converged"]:
-        raise failure("stalled", f"ADflow did not reach its tolerance. {UNSTEADY}")
+        raise failure(Failure.NOT_CONVERGED, f"ADflow did not reach its tolerance. {UNSTEADY}")
     return result | {"cpu_seconds": end.cpu_seconds}

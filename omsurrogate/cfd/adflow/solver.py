@@ -17,10 +17,13 @@ from omsurrogate.cfd.adflow import recipe
 from omsurrogate.cfd.adflow.cgns import write_cgns
 from omsurrogate.cfd.adflow.recipe import Options
 from omsurrogate.cfd.adflow.run import PYTHON_VARIABLE, run_worker
-from omsurrogate.cfd.flow import GAMMA, Coefficient, Flow, Gradient, Solution, Weights, weights_of
+from omsurrogate.cfd.flow import GAMMA, Flow, Gradient, Solution
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.cfd.meshed import MeshedSolver, on_chord
-from omsurrogate.errors import InputError, SolveError
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.solver import Sum, weights_of
+from omsurrogate.cfd.variables import COEFFICIENTS
+from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 # Of density, momenta, energy and nu tilde. ADflow's unit of speed is that of sound over root gamma.
@@ -42,8 +45,8 @@ class ADflow(MeshedSolver):
     python: str | None = None
 
     @property
-    def recipe(self) -> str:
-        return f"adflow-{self.physics}-{self.mesh}-v{recipe.VERSION}"
+    def recipe(self) -> Recipe:
+        return Recipe.of("adflow", self.physics, self.mesh, recipe.VERSION)
 
     @property
     def options(self) -> Options:
@@ -63,13 +66,14 @@ class ADflow(MeshedSolver):
         state = _from_adflow(found["field"])
         return self._solution(airfoil, flow, mesh, (cl, cd, -cmz), state, *cost)
 
-    def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:
+    def gradient(self, solution: Solution, of: Sum) -> Gradient:
         """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""
-        flow, (cl, cd, cm) = solution.flow, weights_of(of)
+        flow, weights = solution.flow, weights_of(of, self.differentiable)
+        cl, cd, cm = (weights.get(name, 0) for name in COEFFICIENTS)
         mesh = self._mesh(solution.airfoil.section, flow.reynolds)
         found = self._run(mesh, flow, solution.state, (cl, cd, -cm))
         if not np.allclose(found["forces"], [solution.cl, solution.cd, -solution.cm], atol=1e-6):
-            raise SolveError("crashed", "ADflow did not take up the flow for its adjoint.")
+            raise SolveError(Failure.CRASHED, "ADflow did not take up the flow for its adjoint.")
         slopes = found["by_node"], found["by_mach"], found["by_log_density"]
         return self._gradient(flow, mesh, *slopes, found["cpu_seconds"])
 

@@ -25,6 +25,7 @@ from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.stencil import colouring
 from omsurrogate.cfd.flow import UNSTEADY
 from omsurrogate.cfd.loads import Wall
+from omsurrogate.errors import Failure
 
 STEP = 1e-100
 TOLERANCE = 1e-6
@@ -138,4 +139,4 @@ class Adjoint:
             share = max(0.8 * allowed / size, 1 / most_gain)
             left = left.astype(precision)
             adjoint += gmres(jacobian.pull_back, precondition, left, share, iterations).x
-        raise run.failure("stalled", f"The adjoint has no clear solution. {UNSTEADY}")
+        raise run.failure(Failure.NOT_CONVERGED, f"The adjoint has no clear solution. {UNSTEADY}")

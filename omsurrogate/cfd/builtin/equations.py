@@ -16,9 +16,10 @@ from omsurrogate.cfd.builtin.kernels.numbers import Number
 from omsurrogate.cfd.builtin.kernels.residual import residual
 from omsurrogate.cfd.builtin.stencil import Layout
 from omsurrogate.cfd.dual import Dual
-from omsurrogate.cfd.flow import EIGENVALUE_FLOOR, Flow, Physics
+from omsurrogate.cfd.flow import EIGENVALUE_FLOOR, Flow
 from omsurrogate.cfd.loads import Loads, Wall
 from omsurrogate.cfd.mesh import Mesh
+from omsurrogate.cfd.recipe import Physics
 
 EDDY_WEIGHT = 0.1  # of the turbulence equation, beside those of the mean flow
 

@@ -12,8 +12,8 @@ from omsurrogate.cfd.builtin.equations import Equations, Iterate
 from omsurrogate.cfd.builtin.newton import FINAL, ROUGH, Goal, converge
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.starts import carried_over, first_guess
-from omsurrogate.cfd.flow import Level, Physics
 from omsurrogate.cfd.mesh import REFINEMENT, build_mesh
+from omsurrogate.cfd.recipe import Level, Physics
 from omsurrogate.geometry.section import Section
 
 START_LEVELS = (1 / 4, 2 / 5, 2 / 3, 1, 3 / 2, 9 / 4)  # as shares of the standard mesh's cells

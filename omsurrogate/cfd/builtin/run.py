@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from omsurrogate.cfd.builtin.equations import Evaluated
 from omsurrogate.cfd.builtin.stencil import Layout
 from omsurrogate.cfd.parallel import stop_if_interrupted
-from omsurrogate.errors import SolveError
+from omsurrogate.errors import Failure, SolveError
 
 LOG_HEADING = "    mesh time step  new LU  GMRES  residual     alpha         cl          cd"
 _BLAS, _OPENMP = (ThreadpoolController().select(user_api=api) for api in ("blas", "openmp"))
@@ -37,7 +37,7 @@ class Run:
         stop_if_interrupted()
         if time.monotonic() > self._deadline:
             detail = f"The built-in solver passed its time limit of {self._timeout:g} s."
-            raise self.failure("timeout", detail)
+            raise self.failure(Failure.TIMEOUT, detail)
 
     def count_step(
         self,
@@ -56,7 +56,7 @@ class Run:
         )
         self.check()
 
-    def failure(self, reason: str, detail: str) -> SolveError:
+    def failure(self, reason: Failure, detail: str) -> SolveError:
         return SolveError(reason, detail, "\n".join(self._log), self.cpu_seconds)
 
     @contextmanager

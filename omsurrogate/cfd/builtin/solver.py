@@ -14,20 +14,13 @@ from omsurrogate.cfd.builtin.levels import Levels, Steady
 from omsurrogate.cfd.builtin.newton import FINAL
 from omsurrogate.cfd.builtin.run import Run, running
 from omsurrogate.cfd.builtin.stall import Branch
-from omsurrogate.cfd.flow import (
-    ATTACHED,
-    RECIPE_VERSION,
-    UNSTEADY,
-    Flow,
-    Gradient,
-    Output,
-    Solution,
-    Weights,
-    terms_of,
-)
+from omsurrogate.cfd.flow import ATTACHED, UNSTEADY, Flow, Gradient, Solution
 from omsurrogate.cfd.meshed import MeshedSolver, Motion
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.solver import Sum, weights_of
+from omsurrogate.cfd.variables import scalars
 from omsurrogate.cfd.wall import sonic_cp
-from omsurrogate.errors import InputError
+from omsurrogate.errors import Failure, InputError
 from omsurrogate.geometry.airfoil import Airfoil
 
 NEAR_ALPHA, NEAR_MACH = 2.0, 0.05  # from a start farther off, a cold solve is as quick
@@ -48,9 +41,11 @@ class Builtin(MeshedSolver):
         Seconds after which one solve counts as failed.
     """
 
+    differentiable = scalars()
+
     @property
-    def recipe(self) -> str:
-        return f"builtin-{self.physics}-{self.mesh}-v{RECIPE_VERSION}"
+    def recipe(self) -> Recipe:
+        return Recipe.of("builtin", self.physics, self.mesh)
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
         """Solve the flow.
@@ -67,12 +62,12 @@ class Builtin(MeshedSolver):
         """
         return self._solve(airfoil, guess, cl, None)
 
-    def gradient(self, solution: Solution, of: Output | Weights) -> Gradient:
-        """The exact derivatives of one output, or of a weighted sum of Cl, Cd and Cm.
+    def gradient(self, solution: Solution, of: Sum) -> Gradient:
+        """The exact derivatives of one output, or of a weighted sum of outputs.
 
         Further calls for the same solution share the Jacobians and the factorization of the first.
         """
-        terms, flow = terms_of(of), solution.flow
+        weights, flow = weights_of(of, self.differentiable), solution.flow
         with running(self.timeout) as run, torch.enable_grad():
             shared = _latest.shared = _in_use.setdefault((self, solution), _Shared())
             with run.holding(shared.lock):
@@ -82,7 +77,7 @@ class Builtin(MeshedSolver):
                     shared.adjoint = Adjoint(levels.final, at, run)
                     shared.motion = self._motion(solution.airfoil.section, flow.reynolds)
             assert shared.motion is not None
-            slopes = shared.adjoint.differentiate(terms, run)
+            slopes = shared.adjoint.differentiate(weights, run)
             with run.holding(shared.lock):
                 found = shared.motion.gradient(*slopes)
             return replace(found, cpu_seconds=run.cpu_seconds)
@@ -111,7 +106,9 @@ class Builtin(MeshedSolver):
                 found = branch.at_lift(alpha, cl)
             if found is None:
                 wanted = "steady flow" if cl is None else f"steady flow with Cl {cl:g}"
-                raise run.failure("stalled", f"No {wanted} in {run.steps} steps. {UNSTEADY}")
+                raise run.failure(
+                    Failure.NOT_CONVERGED, f"No {wanted} in {run.steps} steps. {UNSTEADY}"
+                )
             final = levels.final
             flow = flow if cl is None else replace(flow, alpha=found.alpha - pitch)
             lift, drag, moment = (value.item() for value in final.loads(found)[:3])
@@ -126,12 +123,13 @@ class Builtin(MeshedSolver):
         )
         if not (is_near and start.state.shape == final.field_shape):
             return None
-        if not _is_unique(start.cp.min(), start.separation, max(start.flow.mach, levels.mach)):
+        if not (start.is_attached and start.cp.min() > sonic_cp(max(start.flow.mach, levels.mach))):
             return None
         state = final.state_of(start.state, start.flow)
         found = levels.warm(Iterate(state, alpha), goal=FINAL._replace(most_steps=WARM_STEPS))
-        suction = final.loads(found).cp.min().item() if found else 0.0
-        return found if found and _is_unique(suction, found.separation, levels.mach) else None
+        if found is None or found.separation > ATTACHED:
+            return None
+        return found if final.loads(found).cp.min().item() > sonic_cp(levels.mach) else None
 
     def _levels(self, airfoil: Airfoil, flow: Flow, run: Run) -> Levels:
         return Levels(airfoil.section, self.physics, self.mesh, flow.mach, flow.reynolds, run)
@@ -143,10 +141,6 @@ class Builtin(MeshedSolver):
             )
         state = levels.final.state_of(solution.state, solution.flow)
         return Iterate(state, solution.flow.alpha + levels.section.pitch)
-
-
-def _is_unique(least_cp: float, separation: float, mach: float) -> bool:
-    return separation < ATTACHED and least_cp > sonic_cp(mach)
 
 
 @dataclass

@@ -21,6 +21,7 @@ from omsurrogate.cfd.builtin.levels import Levels, Steady
 from omsurrogate.cfd.builtin.newton import FINAL
 from omsurrogate.cfd.flow import LARGELY_SEPARATED
 from omsurrogate.cfd.trim import LIFT_TOLERANCE, lift_slope, past_stall
+from omsurrogate.errors import Failure
 
 LOW_SPEED = 0.5  # the Mach number up to which stall has two branches; above it, shocks set it
 HIGHEST_FOOT = 20  # degrees: no flow is attached above this
@@ -136,7 +137,7 @@ class Branch:
             else:
                 stride /= 2
         alpha, run = best.alpha - self._levels.section.pitch, self._levels.run
-        raise run.failure("lift", past_stall(cl, best.cl, alpha))
+        raise run.failure(Failure.LIFT_OUT_OF_REACH, past_stall(cl, best.cl, alpha))
 
     def _beside(self, flows: dict[float, Steady | None], alpha: float) -> Steady | None:
         """Add the flow at ``alpha`` to ``flows``. At low speed it is reached from one of them."""

@@ -7,7 +7,9 @@ from functools import partial
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Physics, Weights
+from omsurrogate.cfd.flow import Flow
+from omsurrogate.cfd.recipe import Physics
+from omsurrogate.cfd.solver import Weights
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.install import ADJOINT_PROGRAM, FLOW_PROGRAM
 from omsurrogate.cfd.su2.run import WORTH_RETRYING, Run

@@ -7,7 +7,10 @@ import math
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import EIGENVALUE_FLOOR, Flow, Physics, Weights
+from omsurrogate.cfd.flow import EIGENVALUE_FLOOR, Flow
+from omsurrogate.cfd.recipe import Physics
+from omsurrogate.cfd.solver import Weights
+from omsurrogate.cfd.variables import COEFFICIENTS
 
 Settings = dict[str, str | float]
 
@@ -112,7 +115,7 @@ def adjoint_converged(history: dict[str, Array]) -> bool:
 
 
 def adjoint_problem(of: Weights) -> Settings:
-    cl, cd, cm = of
+    cl, cd, cm = (of.get(name, 0) for name in COEFFICIENTS)
     return {
         "MATH_PROBLEM": "DISCRETE_ADJOINT",
         "OBJECTIVE_FUNCTION": "CUSTOM_OBJFUNC",

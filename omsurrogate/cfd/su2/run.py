@@ -16,12 +16,12 @@ from omsurrogate.cfd.process import Finished, run_program
 from omsurrogate.cfd.su2 import formats
 from omsurrogate.cfd.su2.install import Installation, su2_environment
 from omsurrogate.cfd.su2.recipe import Settings
-from omsurrogate.errors import SolveError
+from omsurrogate.errors import Failure, SolveError
 
 History = dict[str, Array]
 _Output = TypeVar("_Output")
 
-WORTH_RETRYING = ("diverged", "stalled")
+WORTH_RETRYING = (Failure.DIVERGED, Failure.NOT_CONVERGED)
 
 
 class Run:
@@ -54,9 +54,11 @@ class Run:
         history = self.read(formats.read_history)
         self.iterations += len(history["Inner_Iter"])
         if not all(np.isfinite(column).all() for column in history.values()):
-            raise self.failure("diverged", f"SU2 wrote NaN. {UNSTEADY}")
+            raise self.failure(Failure.DIVERGED, f"SU2 wrote NaN. {UNSTEADY}")
         if not converged(history):
-            raise self.failure("stalled", f"no convergence in {self.iterations} steps. {UNSTEADY}")
+            raise self.failure(
+                Failure.NOT_CONVERGED, f"no convergence in {self.iterations} steps. {UNSTEADY}"
+            )
         return history
 
     def read(self, reader: Callable[[Path], _Output]) -> _Output:
@@ -67,30 +69,32 @@ class Run:
             detail = (
                 f"SU2's output cannot be read ({error}). Check for space in {self.folder.parent}."
             )
-            raise self.failure("crashed", detail) from error
+            raise self.failure(Failure.CRASHED, detail) from error
 
     def read_state(self, shape: tuple[int, ...]) -> Array:
         state = self.read(lambda folder: formats.read_state(folder, shape))
         if not np.isfinite(state).all():
-            raise self.failure("diverged", "SU2 wrote NaN into the flow field.")
+            raise self.failure(Failure.DIVERGED, "SU2 wrote NaN into the flow field.")
         return state
 
-    def failure(self, reason: str, detail: str) -> SolveError:
+    def failure(self, reason: Failure, detail: str) -> SolveError:
         return SolveError(reason, detail, self.log, self.cpu_seconds)
 
     def _check_exit(self, program: Path, finished: Finished) -> None:
         if finished.timed_out:
-            raise self.failure("timeout", f"SU2 passed its time limit of {self._timeout:g} s.")
+            raise self.failure(
+                Failure.TIMEOUT, f"SU2 passed its time limit of {self._timeout:g} s."
+            )
         # SU2 catches SIGTERM, writes what it has and exits as if all were well.
         if finished.killed or "Interrupt signal" in finished.log:
-            raise self.failure("killed", "SU2 was ended by a signal. Run the case again.")
+            raise self.failure(Failure.KILLED, "SU2 was ended by a signal. Run the case again.")
         if "SU2 has diverged" in finished.log:
-            raise self.failure("diverged", f"SU2's residual grew without bound. {UNSTEADY}")
+            raise self.failure(Failure.DIVERGED, f"SU2's residual grew without bound. {UNSTEADY}")
         if finished.exit_code != 0:
             said = re.search(r"Error in .*\n-+\n((?s:.+?))\n-+ Error Exit", finished.log)
             words = " ".join((said[1] if said else finished.log[-200:]).split())
             raise self.failure(
-                "crashed",
+                Failure.CRASHED,
                 f"{program} exited with code {finished.exit_code}: {words} "
                 "Check that it is a working SU2 8.",
             )

@@ -10,24 +10,19 @@ from functools import partial
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import (
-    RECIPE_VERSION,
-    Coefficient,
-    Flow,
-    Gradient,
-    Solution,
-    Weights,
-    weights_of,
-)
+from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.loads import MOMENT_CENTRE
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.cfd.meshed import MeshedSolver, on_chord
 from omsurrogate.cfd.process import scratch_folder
+from omsurrogate.cfd.recipe import Recipe
+from omsurrogate.cfd.solver import Sum, weights_of
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.adjoint import solve_adjoint
 from omsurrogate.cfd.su2.install import FLOW_PROGRAM, find_installation
 from omsurrogate.cfd.su2.run import WORTH_RETRYING, History, Run
-from omsurrogate.errors import SolveError
+from omsurrogate.cfd.variables import COEFFICIENTS
+from omsurrogate.errors import Failure, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 
@@ -46,8 +41,8 @@ class SU2(MeshedSolver):
     """
 
     @property
-    def recipe(self) -> str:
-        return f"su2-{self.physics}-{self.mesh}-v{RECIPE_VERSION}"
+    def recipe(self) -> Recipe:
+        return Recipe.of("su2", self.physics, self.mesh)
 
     @property
     def version(self) -> str:
@@ -67,9 +62,9 @@ class SU2(MeshedSolver):
         solution = self._solution(airfoil, flow, mesh, (cl, cd, -cmz), state, *cost)
         return replace(solution, program=f"SU2 {self.version}")
 
-    def gradient(self, solution: Solution, of: Coefficient | Weights) -> Gradient:
+    def gradient(self, solution: Solution, of: Sum) -> Gradient:
         """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""
-        flow, weights = solution.flow, weights_of(of)
+        flow, weights = solution.flow, weights_of(of, self.differentiable)
         mesh = self._mesh(solution.airfoil.section, flow.reynolds)
         with self._prepare(mesh) as run:
             formats.write_start(run.folder, mesh.points, solution.state)
@@ -78,7 +73,10 @@ class SU2(MeshedSolver):
             )
         # Growing the mesh changes the Reynolds number, and the lengths that forces are divided by.
         by_size = np.sum(by_node * (mesh.points - MOMENT_CENTRE))
-        by_log_reynolds = by_size - np.dot(weights, [solution.cl, solution.cd, 2 * solution.cm])
+        by_log_reynolds = by_size - np.dot(
+            [weights.get(name, 0) for name in COEFFICIENTS],
+            [solution.cl, solution.cd, 2 * solution.cm],
+        )
         return self._gradient(flow, mesh, by_node, by_mach, by_log_reynolds, run.cpu_seconds)
 
     @contextmanager
@@ -105,7 +103,7 @@ class SU2(MeshedSolver):
                 if error.reason not in WORTH_RETRYING:
                     raise
                 failure, state = error, None
-            if failure.reason == "stalled":
+            if failure.reason is Failure.NOT_CONVERGED:
                 residual = run.read(formats.read_history)["rms[Rho]"][-1]
                 if residual < recipe.residual_limit(self.physics, flow) + 1.5:
                     state = run.read_state(mesh.nodes.shape)

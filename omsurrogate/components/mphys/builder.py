@@ -11,7 +11,7 @@ import openmdao.api as om
 from mphys import Builder
 from numpy.typing import ArrayLike
 
-from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.components.mphys.problem import Conditions, Functions, ProblemInputs
 from omsurrogate.components.mphys.surface import SectionFrame, SectionOfSurface, SurfaceMesh
 from omsurrogate.components.rans import RANSAero

@@ -9,7 +9,7 @@ import numpy as np
 import openmdao.api as om
 from mphys import MPhysVariables
 
-from omsurrogate.cfd.flow import COEFFICIENTS
+from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.components.variables import FLOW_INPUTS
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.extruded import ExtrudedAirfoil

@@ -10,9 +10,9 @@ from typing import Any
 import openmdao.api as om
 
 from omsurrogate import advice
-from omsurrogate.cfd.flow import Solver
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.parallel import in_parallel
+from omsurrogate.cfd.solver import Solver
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import OmsurrogateError, OutsideDomainError, SolveError, SolverMissingError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -93,8 +93,8 @@ def confirm(result: DragResult, ledger: Ledger) -> DragResult:
     """Solve the optimum again at each point's alpha, from the free stream."""
 
     def solve(own: Ledger) -> list[Analysis]:
-        cases = [(point.airfoil, point.flow) for point in result.optimum]
-        return list(map(Analysis.of, own.solutions(cases, [None] * len(cases))))
+        solves = [partial(own.solve, point.airfoil, point.flow) for point in result.optimum]
+        return list(map(Analysis.of, in_parallel(solves)))
 
     return replace(result, confirmation=_recheck(ledger, solve))
 

@@ -1,0 +1,78 @@
+"""What a flow solver must offer, and what it may."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
+
+from omsurrogate.cfd.flow import Flow, Gradient, Solution
+from omsurrogate.cfd.recipe import Physics
+from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS
+from omsurrogate.errors import InputError
+from omsurrogate.geometry.airfoil import Airfoil
+
+Weights = dict[str, float]
+"""A weighted sum of outputs, whose gradient takes one adjoint solve. No weight is zero."""
+Sum = str | Mapping[str, float] | Sequence[float]
+"""An output's name, weights by name, or three weights: those of Cl, Cd and Cm."""
+
+
+class Solver(Protocol):
+    """A flow solver. Its methods are thread-safe, and raise `SolveError` unless they converge.
+
+    Only ``physics``, ``recipe`` and `solve` are required. A solver may also have:
+
+    outputs : tuple of str
+        The fields of `Solution` that it fills. By default ``cl``, ``cd``, ``cm`` and ``cp``.
+    gradient(solution, of)
+        The adjoint.
+    differentiable : tuple of str
+        The outputs that `gradient` takes. By default ``cl``, ``cd`` and ``cm``.
+    solve_at_lift(airfoil, guess, cl)
+        Finds alpha along with the flow. Without it, `trim` takes several solves.
+    """
+
+    @property
+    def physics(self) -> Physics:
+        """The equations that it solves."""
+
+    @property
+    def recipe(self) -> str:
+        """Names the mesh and the discretization. Stored solves of the same name are reused."""
+
+    def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
+        """Solve the flow. ``start`` is an earlier solution of this solver, which it may ignore."""
+
+    def gradient(self, solution: Solution, of: Weights) -> Gradient:
+        """The derivatives of the sum of the named outputs, each times its weight."""
+
+
+def outputs_of(solver: Solver) -> tuple[str, ...]:
+    """The outputs that a solver gives."""
+    return getattr(solver, "outputs", BASIC_OUTPUTS)
+
+
+def differentiable(solver: Solver) -> tuple[str, ...]:
+    """The outputs that a solver has an adjoint of; none if it has no ``gradient``."""
+    # A subclass of the protocol that leaves the method out inherits its empty one.
+    inherited = getattr(type(solver), "gradient", None) is Solver.gradient
+    if inherited or not hasattr(solver, "gradient"):
+        return ()
+    return getattr(solver, "differentiable", COEFFICIENTS)
+
+
+def weights_of(of: Sum, known: Collection[str]) -> Weights:
+    """A sum in its one form. Raises `InputError` unless all its outputs are ``known``."""
+    if isinstance(of, str):
+        of = {of: 1.0}
+    elif not isinstance(of, Mapping):
+        if len(of) != len(COEFFICIENTS):
+            raise InputError("Give three weights, of Cl, Cd and Cm, or give weights by name.")
+        of = dict(zip(COEFFICIENTS, of, strict=True))
+    weights = {name: float(weight) for name, weight in of.items() if weight}
+    for name in weights.keys() - set(known):
+        choice = f"Choose from {', '.join(known)}." if known else "It gives no derivatives."
+        raise InputError(f"This solver has no adjoint of {name!r}. {choice}")
+    if not weights:
+        raise InputError("All the weights of the adjoint are zero. Give one that is not.")
+    return {name: weights[name] for name in known if name in weights}
