@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +17,7 @@ from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.starts import carried_over, first_guess
 from omsurrogate.cfd.mesh import REFINEMENT, build_mesh
 from omsurrogate.cfd.recipe import Level, Physics
+from omsurrogate.errors import Failure
 from omsurrogate.geometry.section import Section
 
 START_LEVELS = (1 / 4, 2 / 5, 2 / 3, 1, 3 / 2, 9 / 4)  # as shares of the standard mesh's cells
@@ -23,6 +27,21 @@ LIFT_ERROR = 0.02  # of the standard mesh; a coarser one is not asked for a lift
 LIFT_STEPS = 25  # to hold a lift on one mesh; a flow that needs more is near stall
 POLISHED = FINAL._replace(norm=3e-10, most_steps=8)
 COARSER = 2 / 3  # the mesh that the error is estimated from, as a share of the cells each way
+_step_limit: ContextVar[int | None] = ContextVar("step_limit", default=None)
+
+
+@contextmanager
+def step_limit(steps: int | None) -> Iterator[None]:
+    """Have each solve in this block give up after so many Newton steps on its final mesh.
+
+    It then raises `SolveError` as not converged. Unlike a time limit, this does not depend
+    on the machine. A solve that needs no more steps gives the same flow as without it.
+    """
+    token = _step_limit.set(steps)
+    try:
+        yield
+    finally:
+        _step_limit.reset(token)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +63,7 @@ class Levels:
     reynolds: float
     run: Run
     _built: dict[Level | float, Equations] = field(default_factory=dict)
+    _steps_left: int | None = field(default_factory=_step_limit.get)
 
     @cached_property
     def final(self) -> Equations:
@@ -74,9 +94,15 @@ class Levels:
         self, start: Iterate, cl: float | None = None, goal: Goal | None = None
     ) -> Steady | None:
         """From a state on the final mesh."""
-        final = self.final
-        at, converged = converge(final, start, NEAR_TIME_STEP, goal or FINAL, cl, self.run)
+        final, goal, before = self.final, goal or FINAL, self.run.steps
+        if self._steps_left is not None:
+            goal = goal._replace(most_steps=min(goal.most_steps, self._steps_left))
+        at, converged = converge(final, start, NEAR_TIME_STEP, goal, cl, self.run)
+        if self._steps_left is not None:
+            self._steps_left -= self.run.steps - before
         if not converged:
+            if self._steps_left == 0:
+                raise self.run.failure(Failure.NOT_CONVERGED, "The solve reached its step limit.")
             return None
         return Steady(at.state, at.alpha, final.loads(at).cl.item(), final.separation(at))
 
