@@ -16,9 +16,12 @@ from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.data.cage import CageSpace
-from omsurrogate.data.cases import Case, Split, run_case
+from omsurrogate.data.cases import Case, Split
+from omsurrogate.data.jobs import Job
+from omsurrogate.data.polars import NUMBERS_PER_POLAR, Polar
 from omsurrogate.data.sampling import Space, draw
 from omsurrogate.data.store import CaseWriter, read_cases
+from omsurrogate.data.wide import WideSpace
 from omsurrogate.data.workers import Workers
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -49,45 +52,70 @@ class Aim:
 
 @dataclass(frozen=True)
 class Campaign:
-    """``count`` cases, sampled from ``space`` unless they are aimed. Raise ``count`` for more."""
+    """``count`` cases, sampled from ``space`` unless they are aimed. Raise ``count`` for more.
+
+    With a ``polar`` it counts polars, each of which starts from a sampled case. The built-in solver
+    abandons a flow after ``step_limit`` Newton steps on its final mesh.
+    """
 
     name: str
     solver: Solver
-    space: Space | CageSpace
+    space: Space | CageSpace | WideSpace
     count: int
     seed: int
     split: Split = "train"
     aim: Aim | None = None
+    polar: Polar | None = None
+    step_limit: int | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]*", self.name):
             raise InputError(
                 f"The campaign name {self.name!r} names a folder: use letters, digits, - and _."
             )
-        if isinstance(self.space, CageSpace) and self.aim and self.aim.aim == "optima":
-            raise InputError(f'{self.name} has a `cage`, so its `aim` can only be "worst".')
+        if not isinstance(self.space, Space) and self.aim and self.aim.aim == "optima":
+            key = "cage" if isinstance(self.space, CageSpace) else "library"
+            raise InputError(f'{self.name} has a `{key}`, so its `aim` can only be "worst".')
+        if self.polar and (self.aim or not isinstance(self.space, WideSpace)):
+            raise InputError(
+                f"{self.name} has `polars`, so it needs `library = true` and no `aim`."
+            )
+        if self.polar and self.solver.physics == "euler":
+            raise InputError(f'{self.name} has `polars`, which seek stall. Give physics = "rans".')
 
     def draw(self, index: int) -> tuple[Airfoil, Flow]:
-        if isinstance(self.space, CageSpace):
-            return self.space.draw(self.seed, index)
-        return draw(self.space, self.solver.physics, self.seed, index)
+        """The shape and the flow of that case, or those from which that polar starts."""
+        if isinstance(self.space, Space):
+            return draw(self.space, self.solver.physics, self.seed, index)
+        return self.space.draw(self.seed, index)
+
+    def job(self, index: int, airfoil: Airfoil, flow: Flow) -> Callable[[], list[Case]]:
+        """A call that solves that case or polar, in any process."""
+        job = Job(self.solver, airfoil, flow, self.name, index, self.split, self.step_limit)
+        if self.polar and isinstance(self.space, WideSpace):
+            return partial(job.polar, self.polar, self.space.toward_stall(self.seed, index))
+        return job.single
 
     def missing(self, folder: Path) -> list[int]:
-        """The cases still to be solved. Raises if those in ``folder`` are of other settings."""
+        """The cases or polars still to solve. Raises if those stored are of other settings."""
         own = folder / self.name
         stored = read_cases(own) if own.exists() else []
+        spacing = NUMBERS_PER_POLAR if self.polar else 1
+        solved = {c.index // spacing: c for c in stored if c.settled and c.index % spacing == 0}
         labels = {(case.campaign, case.recipe.discretization, case.split) for case in stored}
         if labels - {(self.name, Recipe(self.solver.recipe).discretization, self.split)} or not (
-            self.aim or all(map(self._would_draw, stored[:REDRAWN]))
+            self.aim or all(self._would_draw(n, solved[n]) for n in list(solved)[:REDRAWN])
         ):
             raise InputError(
                 f"{own} holds cases from other settings. Only `count` may change: "
                 "put the settings back, or give the campaign a new name."
             )
-        return sorted(set(range(self.count)) - {case.index for case in stored if case.settled})
+        return sorted(set(range(self.count)) - set(solved))
 
-    def _would_draw(self, case: Case) -> bool:
-        airfoil, flow = self.draw(case.index)
+    def _would_draw(self, index: int, case: Case) -> bool:
+        airfoil, flow = self.draw(index)
+        if self.polar:
+            flow = self.polar.first_flow(flow, airfoil.section.pitch)
         drawn = np.append(airfoil.coords[:, 1], [flow.mach, flow.alpha, flow.reynolds])
         stored = np.append(case.y, [case.mach, case.alpha, case.reynolds])
         return drawn.shape == stored.shape and np.allclose(drawn, stored, atol=1e-7)
@@ -103,14 +131,14 @@ class Collector:
         self._writers, self._workers = writers, workers
 
     def solve(self, wanted: Iterable[tuple[Campaign, int]], choose: Choice) -> Iterator[Case]:
-        """Solve the cases of these numbers, and yield each once it is stored."""
-        jobs = (
-            partial(run_case, c.solver, *choose(c, index), c.name, index, c.split)
-            for c, index in wanted
-        )
-        for case in self._workers.run(jobs):
-            self._writers[case.campaign].add(case)
-            yield case
+        """Solve the cases of these numbers, and yield each once it is stored.
+
+        A polar is stored whole, and its first case is yielded.
+        """
+        jobs = (campaign.job(index, *choose(campaign, index)) for campaign, index in wanted)
+        for cases in self._workers.run(jobs):
+            self._writers[cases[0].campaign].add(*cases)
+            yield cases[0]
 
 
 @contextmanager

@@ -11,7 +11,10 @@ from omsurrogate.cfd.solvers import SolverName, solver_named
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Aim, Campaign
 from omsurrogate.data.cases import Split
+from omsurrogate.data.library import Library, Parents, split_library
+from omsurrogate.data.polars import Polar
 from omsurrogate.data.sampling import Space
+from omsurrogate.data.wide import WideRanges, WideSpace
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import locate
 from omsurrogate.settings import check_keys, convert, read_toml
@@ -29,8 +32,16 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class _LibraryTable:
+    file: str
+    validation: list[str] = field(default_factory=list)
+    test: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class _File:
-    sections: dict[Split, list[str]]
+    sections: dict[Split, list[str]] = field(default_factory=dict)
+    library: dict[str, Any] | None = None
     campaign: list[dict[str, Any]] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)
 
@@ -45,10 +56,15 @@ class _Entry:
     mesh: Level = "standard"
     split: Split = "train"
     sections_of: Split | None = None
+    library: bool = False
+    polars: bool = False
+    step_limit: int | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.count <= MAX_CASES or self.seed < 0:
             raise InputError(f"`count` must be 1 to {MAX_CASES:,}, and `seed` not negative.")
+        if self.step_limit is not None and (self.step_limit < 1 or self.solver != "builtin"):
+            raise InputError("`step_limit` must be at least 1, and needs the built-in solver.")
 
 
 def read_plan(path: Path) -> Plan:
@@ -57,8 +73,9 @@ def read_plan(path: Path) -> Plan:
         split: tuple(locate(name, path.parent) for name in names)
         for split, names in file.sections.items()
     }
+    parents = {} if file.library is None else _parents(file.library, sections, path)
     campaigns = [
-        _campaign(table, sections, f"{path}, campaign {number}")
+        _campaign(table, sections, parents, f"{path}, campaign {number}")
         for number, table in enumerate(file.campaign, start=1)
     ]
     if not campaigns:
@@ -67,19 +84,48 @@ def read_plan(path: Path) -> Plan:
     return Plan(path, campaigns, file.training)
 
 
+def _parents(
+    table: dict[str, Any], sections: dict[Split, tuple[str, ...]], path: Path
+) -> dict[Split, Parents]:
+    named = convert(table, _LibraryTable, f"{path}, [library]")
+    families: dict[Split, list[str]] = {"validation": named.validation, "test": named.test}
+    listed = {split: Library.of(sources) for split, sources in sections.items()}
+    return split_library(Library.read(path.parent / named.file), families, listed)
+
+
 def _campaign(
-    table: dict[str, Any], sections: dict[Split, tuple[str, ...]], where: str
+    table: dict[str, Any],
+    sections: dict[Split, tuple[str, ...]],
+    parents: dict[Split, Parents],
+    where: str,
 ) -> Campaign:
     sampled: type[Space | CageSpace] = CageSpace if "cage" in table else Space
-    keys = [[f.name for f in fields(k) if f.name != "sections"] for k in (_Entry, sampled, Aim)]
+    kinds = _Entry, WideRanges if table.get("library") else sampled, Aim, Polar
+    keys = [[f.name for f in fields(kind) if f.name != "sections"] for kind in kinds]
     check_keys(table, [key for some in keys for key in some], where)
-    own, ranges, aiming = ({key: table[key] for key in some if key in table} for some in keys)
+    own, ranges, aiming, marching = ({k: table[k] for k in some if k in table} for some in keys)
     entry = convert(own, _Entry, where)
-    parents = sections.get(entry.sections_of or entry.split, ())
-    space = convert(ranges | {"sections": parents}, sampled, where)
-    aim = convert(aiming, Aim, where) if aiming else None
-    solver = solver_named(entry.solver, entry.physics, entry.mesh)
-    return Campaign(entry.name, solver, space, entry.count, entry.seed, entry.split, aim)
+    drawn_from = entry.sections_of or entry.split
+    space: Space | CageSpace | WideSpace
+    if not entry.library:
+        space = convert(ranges | {"sections": sections.get(drawn_from, ())}, sampled, where)
+    elif parents:
+        space = WideSpace(parents[drawn_from], convert(ranges, WideRanges, where))
+    else:
+        raise InputError(f"{where}: `library = true` needs a [library] table. Add one.")
+    if marching and not entry.polars:
+        raise InputError(f"{where}: `peak_step` needs `polars = true`.")
+    return Campaign(
+        entry.name,
+        solver_named(entry.solver, entry.physics, entry.mesh),
+        space,
+        entry.count,
+        entry.seed,
+        entry.split,
+        aim=convert(aiming, Aim, where) if aiming else None,
+        polar=convert(marching, Polar, where) if entry.polars else None,
+        step_limit=entry.step_limit,
+    )
 
 
 def _check_together(campaigns: list[Campaign], path: Path) -> None:

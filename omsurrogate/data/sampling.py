@@ -55,7 +55,7 @@ def draw(space: Space, physics: Physics, seed: int, index: int) -> tuple[Airfoil
     """Case number ``index``: the same every time, however many cases the campaign has."""
     waves = np.random.default_rng([seed, index, 2])
     for unit in redrawn(hypercube_point(_DIMENSIONS, seed, index), 4, seed, index):
-        name, upper, lower = _shape(space, unit[4:], space.ripple * _ripples(waves))
+        name, upper, lower = _shape(space, unit[4:], space.ripple * random_ripples(waves))
         if _is_plausible(space, upper, lower):
             return storable(np.array([upper, lower]), name), _flow(
                 space, physics, upper, lower, unit[:4]
@@ -69,7 +69,9 @@ def nearby(airfoil: Airfoil, flow: Flow, random: np.random.Generator) -> tuple[A
     """A case close to the given one, in the frame of its chord."""
     upper, lower = sides = airfoil.section.sample(STATIONS).imag
     size = random.uniform(0.3, 1.5)
-    bumps = size * NEARBY_BUMP * random.normal(size=(2, 2 * BUMPS)) @ _bumps(STATIONS, 2 * BUMPS)
+    bumps = (
+        size * NEARBY_BUMP * random.normal(size=(2, 2 * BUMPS)) @ bump_shapes(STATIONS, 2 * BUMPS)
+    )
     limit = (upper - lower).clip(min=0) / 4
     mach, alpha, log_reynolds = size * random.normal(scale=NEARBY_FLOW)
     return storable(sides + bumps.clip(-limit, limit), airfoil.name), Flow(
@@ -85,11 +87,11 @@ def storable(sides: Array, name: str) -> Airfoil:
     return Airfoil(np.column_stack([x, y]).astype(np.float32).astype(float), name)
 
 
-def _bumps(x: Array, count: int = BUMPS) -> Array:
+def bump_shapes(x: Array, count: int = BUMPS) -> Array:
     return np.asarray(np.sqrt(x) * (1 - x) * bernstein(x, count).T)
 
 
-def _ripples(random: np.random.Generator) -> Array:
+def random_ripples(random: np.random.Generator) -> Array:
     """Waves on each surface, finer than the bumps. Their slopes average about 1 degree."""
     k = np.arange(*RIPPLE_WAVES)[:, None]
     waves = np.sin(k * np.arccos(1 - 2 * STATIONS)) * np.sqrt(1 - STATIONS) / k**2
@@ -104,7 +106,7 @@ def _camber_and_thickness(source: str) -> Array:
     return np.array([(upper + lower) / 2, thickness - thickness[-1] * STATIONS])
 
 
-def _between(limits: Range, unit: float) -> float:
+def between(limits: Range, unit: float) -> float:
     return float(limits[0] + unit * (limits[1] - limits[0]))
 
 
@@ -117,9 +119,14 @@ def _shape(space: Space, unit: Array, ripples: Array) -> tuple[str, Array, Array
     camber, thickness = (1 - weight) * one + weight * other
 
     # Half of the edges are as thin as allowed, and thicknesses are densest in mid-range.
-    opening = _between(space.te_gap, max(2 * gap - 1, 0) ** 1.3) * STATIONS
-    target = _between(space.thickness, 0.5 + (thick - 0.5) * (0.6 + 1.6 * (thick - 0.5) ** 2))
-    bumps = space.perturbation * roughness * norm.ppf(unit[6:]).reshape(2, BUMPS) @ _bumps(STATIONS)
+    opening = between(space.te_gap, max(2 * gap - 1, 0) ** 1.3) * STATIONS
+    target = between(space.thickness, 0.5 + (thick - 0.5) * (0.6 + 1.6 * (thick - 0.5) ** 2))
+    bumps = (
+        space.perturbation
+        * roughness
+        * norm.ppf(unit[6:]).reshape(2, BUMPS)
+        @ bump_shapes(STATIONS)
+    )
     bumps += ripples
     thickness = thickness + bumps[0] - bumps[1]
     thickness = thickness * ((target - opening)[:-1] / thickness[:-1].clip(1e-9)).min() + opening
@@ -140,17 +147,17 @@ def _is_plausible(space: Space, upper: Array, lower: Array) -> bool:
 
 def _flow(space: Space, physics: Physics, upper: Array, lower: Array, unit: Array) -> Flow:
     regime, speed, lift, size = unit
-    cl = _between(space.cl, lift)
+    cl = between(space.cl, lift)
     divergence = KORN_FACTOR - (upper - lower).max() - abs(cl) / 10
     top = np.clip(divergence + space.drag_rise[1], *space.mach)
     knee = max(top - np.ptp(space.drag_rise), space.mach[0])
     near_drag_rise = regime < space.drag_rise_share and top > knee
-    mach = _between((knee, top) if near_drag_rise else (space.mach[0], top), speed)
-    reynolds = float(np.exp(_between(tuple(np.log(space.reynolds)), size)))
-    return Flow(mach, _alpha_for(cl, mach, (upper + lower) / 2, physics), reynolds)
+    mach = between((knee, top) if near_drag_rise else (space.mach[0], top), speed)
+    reynolds = float(np.exp(between(tuple(np.log(space.reynolds)), size)))
+    return Flow(mach, alpha_for(cl, mach, (upper + lower) / 2, physics), reynolds)
 
 
-def _alpha_for(cl: float, mach: float, camber: Array, physics: Physics) -> float:
+def alpha_for(cl: float, mach: float, camber: Array, physics: Physics) -> float:
     """Thin-airfoil theory, with rough factors for thickness, compressibility and viscosity."""
     angle = np.linspace(0, np.pi, len(STATIONS) + 1)
     slope = np.diff(camber, prepend=0) / np.diff(STATIONS, prepend=0)

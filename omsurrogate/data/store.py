@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ from omsurrogate.storage import check_version, write_whole
 FORMAT_VERSION = 2
 CASES_PER_PART = 250
 SECONDS_PER_PART = 1200
+ROUNDING = {"cp": 2.0**-13, "cf": 2.0**-21}
+"""The steps to which these are stored. Powers of two leave bytes of zeros, which compress."""
 _VERSION_KEY = b"omsurrogate.data_format"
 _LISTS = {"x": pa.float64(), "y": pa.float64()} | dict.fromkeys(distributions(), pa.float32())
 _SCHEMA = pa.schema(
@@ -65,8 +67,9 @@ class CaseWriter:
         self._folder = folder
         self._due = time.monotonic() + SECONDS_PER_PART
 
-    def add(self, case: Case) -> None:
-        _write_file(self._folder / f"case-{case.index:06d}.parquet", [case])
+    def add(self, *cases: Case) -> None:
+        """Store a case, or several in one file so that a kill leaves all of them or none."""
+        _write_file(self._folder / f"case-{cases[0].index:06d}.parquet", cases)
         if len(self._loose()) >= CASES_PER_PART or time.monotonic() > self._due:
             self.pack()
 
@@ -85,8 +88,12 @@ class CaseWriter:
         return sorted(self._folder.glob("case-[0-9]*.parquet"))
 
 
-def _write_file(path: Path, cases: list[Case]) -> None:
-    table = pa.Table.from_pylist([vars(case) for case in cases], schema=_SCHEMA)
+def _write_file(path: Path, cases: Iterable[Case]) -> None:
+    rows = [dict(vars(case)) for case in cases]
+    for row, (name, step) in product(rows, ROUNDING.items()):
+        if row[name] is not None:
+            row[name] = np.rint(row[name] / step) * step
+    table = pa.Table.from_pylist(rows, schema=_SCHEMA)
     sink = pa.BufferOutputStream()
     pq.write_table(
         table,
