@@ -13,12 +13,12 @@ from common import DATA, ROOT, record
 from matplotlib.figure import Figure
 
 from omsurrogate import load_model
+from omsurrogate.arrays import Named
 from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.data.cases import Case
 from omsurrogate.data.store import read_cases
 from omsurrogate.surrogate.examples import Examples
-from omsurrogate.surrogate.inputs import split_inputs
-from omsurrogate.surrogate.metrics import evaluate
+from omsurrogate.surrogate.metrics import case_errors, evaluate
 from omsurrogate.surrogate.model import Assessment
 
 SEPARATED = 0.1  # of the chord
@@ -34,25 +34,25 @@ def neuralfoil_drag(case: Case) -> float:
     return float(np.ravel(found["CD"])[0])
 
 
-def draw(truth: np.ndarray, found: Assessment, mach: np.ndarray) -> None:
+def draw(truth: Named, found: Assessment, mach: np.ndarray) -> None:
     figure = Figure(figsize=(11, 6.4), layout="constrained")
     top, bottom = figure.subplots(2, 3)
-    units = {"Cl": 1, "Cd, counts": COUNT, "Cm": 1}
-    for force, (axes, (label, unit)) in enumerate(zip(top, units.items(), strict=True)):
-        solved, doubt = truth[:, force] / unit, found.uncertainty[:, force] / unit
-        error = found.outputs[:, force] / unit - solved
-        axes.vlines(solved, error - doubt, error + doubt, color="0.8", linewidth=0.6)
+    units = {"cl": ("Cl", 1), "cd": ("Cd, counts", COUNT), "cm": ("Cm", 1)}
+    for axes, (name, (label, unit)) in zip(top, units.items(), strict=True):
+        solved, spread = truth[name] / unit, found.uncertainty[name] / unit
+        error = found.outputs[name] / unit - solved
+        axes.vlines(solved, error - spread, error + spread, color="0.8", linewidth=0.6)
         dots = axes.scatter(solved, error, 9, mach, zorder=2)
         axes.axhline(0, color="black", linewidth=0.6)
-        axes.set(xlabel=f"SU2's {label}", ylabel="Error, with its 90% interval" * (force == 0))
+        axes.set(xlabel=f"SU2's {label}", ylabel="Error, with its 90% interval" * (name == "cl"))
     figure.colorbar(dots, ax=top, label="Mach")
-    order = ((found.outputs - truth)[:, 3:] ** 2).mean(axis=1).argsort()
+    order = case_errors(found.outputs["cp"], truth["cp"]).argsort()
     for axes, (title, share) in zip(
         bottom, {"Best": 0, "Median": 0.5, "Worst": 1}.items(), strict=True
     ):
         row = order[round(share * (len(order) - 1))]
-        axes.plot(CP_X, truth[row, 3:], color="black", linewidth=1, label="SU2")
-        axes.plot(CP_X, found.outputs[row, 3:], color="C3", linewidth=1, label="Model")
+        axes.plot(CP_X, truth["cp"][row], color="black", linewidth=1, label="SU2")
+        axes.plot(CP_X, found.outputs["cp"][row], color="C3", linewidth=1, label="Model")
         axes.set(title=f"{title} Cp: Mach {mach[row]:.2f}", xlabel="x/c")
         axes.invert_yaxis()
     bottom[0].legend()
@@ -80,7 +80,7 @@ def main() -> None:
         "neuralfoil_cd_median_counts": np.median(np.abs(theirs)) / COUNT,
     }
     record("accuracy", results)
-    draw(examples.outputs, model.assess(*split_inputs(examples.inputs)), mach)
+    draw(examples.outputs, model.assess(examples.inputs), mach)
 
 
 if __name__ == "__main__":

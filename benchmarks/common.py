@@ -12,12 +12,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from omsurrogate import Airfoil, Flow
 from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.parallel import available_cores
 from omsurrogate.cfd.recipe import RECIPE_VERSION
 from omsurrogate.cfd.variables import COUNT
-from omsurrogate.data.cases import Case
 
 ROOT = Path(__file__).parents[1]
 DATA, RESULTS = ROOT / "data", ROOT / "benchmarks" / "results"
@@ -29,10 +27,6 @@ Result = TypeVar("Result")
 def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     with ThreadPoolExecutor(available_cores()) as pool:
         return list(pool.map(function, items))
-
-
-def case_of(case: Case) -> tuple[Airfoil, Flow]:
-    return Airfoil(np.column_stack([case.x, case.y])), Flow(case.mach, case.alpha, case.reynolds)
 
 
 def median_seconds(calls: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:

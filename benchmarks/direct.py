@@ -16,7 +16,7 @@ FAILED = 1e3  # the scaled objective of a design that cannot be solved, so that 
 TOLERANCE = 1e-4  # of the scaled objective
 
 
-class Pace(NamedTuple):
+class Scaling(NamedTuple):
     """The drag, in counts, that SLSQP sees as 1, and the most that a scaled variable may step."""
 
     unit: float

@@ -9,13 +9,12 @@ are kept in build/.
 from __future__ import annotations
 
 import numpy as np
-from common import DATA, case_of, in_parallel, kept, record
+from common import DATA, in_parallel, kept, record
 
 from omsurrogate import SU2, Airfoil, Flow, load_model
 from omsurrogate.data.store import read_cases
 from omsurrogate.geometry.ffd import FFD
-from omsurrogate.surrogate.backward import force_jacobian
-from omsurrogate.surrogate.inputs import input_row, pull_back
+from omsurrogate.surrogate.response import Response
 
 CASES = 20
 CAGES = {"bernstein 7x2": (7, 2), "bernstein 10x2": (10, 2), "cubic 12x2": (12, 2, 4)}
@@ -31,12 +30,13 @@ def cosine(one: np.ndarray, other: np.ndarray) -> float:
 
 def main() -> None:
     stored = [case for case in read_cases(DATA / "rans-test") if not case.failure][:CASES]
-    cases = [case_of(c) for c in stored]
+    cases = [(c.airfoil, c.flow) for c in stored]
     solved = kept("gradient_cosine", lambda: {"cd": np.array(in_parallel(adjoint, cases))})["cd"]
-    network, cosines = load_model().in_numpy, {name: [] for name in CAGES}
+    model, cosines = load_model(), {name: [] for name in CAGES}
     for (airfoil, flow), truth in zip(cases, solved, strict=True):
-        by_row = force_jacobian(network, input_row(airfoil.section, **vars(flow)))[-1]
-        predicted = pull_back(airfoil.section, by_row)[1].coords[:, 1]
+        conditions = {name: np.array([value]) for name, value in vars(flow).items()}
+        found = Response(model, [airfoil.section], conditions)  # in the domain or not
+        predicted = found.derivatives(["cd"])["cd"]["coords"].reshape(-1, 2)[:, 1]
         for name, cage in CAGES.items():
             basis = FFD.around(airfoil.coords, *cage).basis
             cosines[name].append(cosine(predicted @ basis, truth @ basis))

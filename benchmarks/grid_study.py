@@ -18,14 +18,14 @@ import numpy as np
 from common import coefficients, in_parallel, record
 
 from omsurrogate import Airfoil, Builtin, Flow, load_model, trim
+from omsurrogate.analysis.point import Condition
+from omsurrogate.analysis.polar import sweep
 from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.cfd.recipe import Physics
 from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.geometry.naca import half_thickness
 from omsurrogate.geometry.stations import cosine_stations, surface_order
-from omsurrogate.optimization.analysis import Condition
-from omsurrogate.optimization.polar import sweep
 
 
 def sharp_naca0012() -> Airfoil:

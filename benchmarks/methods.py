@@ -8,28 +8,28 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from direct import DirectDriver, Pace
+from direct import DirectDriver, Scaling
 
 from omsurrogate import RANSAero, load_model
+from omsurrogate.analysis.point import Analysis
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.variables import COUNT
-from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.drag import minimize
-from omsurrogate.optimization.drag.assembly import assemble, point_name
+from omsurrogate.optimization.drag.assembly import assemble
 from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.optimization.outcome import Check, Cost
 
 # Of seven units tried on the surrogate, these were near the quickest. The step limits keep SLSQP's
 # first steps from transonic flows that fail to converge, each of which costs six solves' time.
-PACES = {"multipoint": Pace(3, 1), "subsonic": Pace(1, 10)}
-USUAL_PACE = Pace(10, 1)
+SCALINGS = {"multipoint": Scaling(3, 1), "subsonic": Scaling(1, 10)}
+USUAL_SCALING = Scaling(10, 1)
 STALL_DESIGNS, STALL_COUNTS = 10, 0.1
 MAX_SOLVES = 80  # for each operating point
 # SLSQP meets its constraints only at its end. So that it is not held to that, any design this close
-# to them counts, with the drag that it would have on them at these prices per unit.
+# to them counts, with the drag that it would have on them at these penalties per unit.
 NEAR = {"cl": 0.005, "cm": 0.002, "shape": 0.005}
-PRICES = {"cl": 0.015, "cm": 0.03, "shape": 0.005}
+PENALTIES = {"cl": 0.015, "cm": 0.03, "shape": 0.005}
 Row = dict[str, float | bool]
 
 
@@ -52,12 +52,12 @@ def row_of(problem: DragProblem, points: Sequence[Analysis], cost: Cost) -> Row:
         short = 0 if point.cl is None else point.cl - found.cl
         outside = abs(found.cm - np.clip(found.cm, point.cm_min or -1, point.cm_max or 1))
         misses += [abs(short) / NEAR["cl"], outside / NEAR["cm"]]
-        charge += weight * (PRICES["cl"] * max(short, 0) + PRICES["cm"] * outside)
+        charge += weight * (PENALTIES["cl"] * max(short, 0) + PENALTIES["cm"] * outside)
     for bound in problem.bounds:
         value = bound.value(section)
         share = abs(value - np.clip(value, bound.lower or 0, bound.upper or 1)) / bound.baseline
         misses.append(share / NEAR["shape"])
-        charge += PRICES["shape"] * share
+        charge += PENALTIES["shape"] * share
     drag = problem.weights @ [found.cd for found in points]
     spent = {name: value for name, value in asdict(cost).items() if name != "reused"}
     return spent | {
@@ -73,19 +73,15 @@ def direct(trial: Trial) -> list[Row]:
     alphas = [point.flow.alpha for point in baseline]
     setup = assemble(problem, alphas, partial(RANSAero, solver=ledger))
 
-    def solved(aero: RANSAero) -> Analysis:
-        inputs = {name: aero.get_val(name) for name in ("coords", "mach", "alpha", "reynolds")}
-        return Analysis.of(ledger.solve(aero.read_airfoil(inputs), aero.read_flow(inputs)))
-
     def on_design() -> bool:
-        points = [solved(getattr(setup.model, point_name(n))) for n in range(len(baseline))]
+        points = list(map(Analysis.of, setup.model.points.solutions))
         rows.append(row_of(problem, points, Cost.of(ledger)))
         print(rows[-1], flush=True)
         return Cost.of(ledger).solves < MAX_SOLVES * len(points) and not _has_stalled(rows)
 
-    pace = PACES.get(trial.name, USUAL_PACE)
-    setup.model.set_objective_options("cd", ref=pace.unit * COUNT, ref0=0.0)
-    setup.driver = DirectDriver(on_design, pace.step_limit)
+    scaling = SCALINGS.get(trial.name, USUAL_SCALING)
+    setup.model.set_objective_options("cd", ref=scaling.unit * COUNT, ref0=0.0)
+    setup.driver = DirectDriver(on_design, scaling.step_limit)
     setup.setup(mode="rev")
     setup.run_driver()
     return rows

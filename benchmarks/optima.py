@@ -1,10 +1,10 @@
-"""The model's error at its own optima, on random problems of the test sections. 8 CPU minutes.
+"""The model's error at its own optima, on random problems of the test sections. A CPU minute.
 
 python benchmarks/optima.py [--split validation] [--caution 0]
 
-Each problem is solved on the model alone, with the caution of `optimize --verify none`. SU2 then
+Each problem is solved on the model alone, with the caution of `optimize --verify none`. RANS then
 solves each flow of its optimum. A problem's error is the greatest over its flows, and is infinite
-if SU2 cannot solve one. Tune on the validation split only.
+if one cannot be solved. Tune on the validation split only.
 """
 
 from __future__ import annotations
@@ -16,44 +16,43 @@ from itertools import count, islice
 import numpy as np
 from common import DATA, in_parallel, record
 
-from omsurrogate import SU2, SolveError, load_model
+from omsurrogate import Airfoil, Builtin, Flow, SolveError, load_model
+from omsurrogate.active_learning.problems import draw_problem
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.data.plan import read_plan
-from omsurrogate.surrogate.loop.aims import case_of
-from omsurrogate.surrogate.loop.problems import Problem, draw_problem
-from omsurrogate.surrogate.loop.search import search
+from omsurrogate.optimization.drag.minimize import model_optimum
+from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.uncertainty import CAUTION
 
 PROBLEMS, SEEDS = 20, {"validation": 1000, "test": 1001}
 
 
-def check(model: Model, problem: Problem, rows: np.ndarray) -> dict[str, object]:
+def check(
+    model: Model, problem: DragProblem, airfoil: Airfoil, optimum: list[Flow]
+) -> dict[str, object]:
     flows = []
-    for row in rows:
-        airfoil, flow = case_of(row, problem.name)
+    for flow in optimum:
         predicted = model.predict(airfoil, flow.mach, flow.alpha, flow.reynolds)
         try:
-            solved = SU2().solve(airfoil, flow)
+            solved = Builtin().solve(airfoil, flow)
             cl, cd = solved.cl, solved.cd
         except SolveError:
             cl = cd = np.inf
         flows.append(
             [predicted.cl, cl, predicted.cd / COUNT, cd / COUNT, predicted.cd_uncertainty / COUNT]
         )
-    promised_cl, cl, promised, counts, doubt = np.transpose(flows)
-    start = problem.rows(np.zeros(len(problem.basis)), [flow.alpha for flow in problem.flows])
+    promised_cl, cl, promised, counts, spread = np.transpose(flows)
     return {
-        "sections": problem.name,
-        "variables": len(problem.basis),
-        "mach": [flow.mach for flow in problem.flows],
-        "cl": problem.cl.tolist(),
-        "predicted_start_counts": problem.weights @ model.in_numpy(start)[:, 1] / COUNT,
+        "sections": problem.airfoil.name,
+        "variables": str(problem.cage),
+        "mach": [flow.mach for flow in optimum],
+        "cl": [point.cl for point in problem.points],
         "predicted_counts": problem.weights @ promised,
         "solved_counts": problem.weights @ counts,
         "cd_error_counts": np.abs(counts - promised).max(),
         "cl_error": np.abs(cl - promised_cl).max(),
-        "covered": bool((np.abs(counts - promised) <= doubt).all()),
+        "covered": bool((np.abs(counts - promised) <= spread).all()),
     }
 
 
@@ -64,8 +63,8 @@ def main(split: str, caution: float, model: Model) -> None:
     sections = campaigns[f"rans-{split}"].space.sections
     space = replace(campaigns["rans-optima"].space, sections=sections)
     problems = (draw_problem(space, SEEDS[split], number, model) for number in count())
-    searched = enumerate((problem, search(problem, model, caution=caution)) for problem in problems)
-    found = list(islice(((n, *pair) for n, pair in searched if pair[1] is not None), PROBLEMS))
+    searched = enumerate((p, model_optimum(p, alphas, model, caution)) for p, alphas in problems)
+    found = list(islice(((n, p, *optimum) for n, (p, optimum) in searched if optimum), PROBLEMS))
     checks = in_parallel(lambda entry: check(model, *entry[1:]), found)
 
     def column(name: str) -> list[float]:

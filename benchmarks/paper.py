@@ -18,7 +18,6 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-import numpy as np
 from common import RESULTS, ROOT, record
 from study import peers, plots, score
 from study.models import ENTRIES, RECIPES, examples_of, measured, trained, training_cases
@@ -53,7 +52,7 @@ def own_models(recipe: str, seed: int, split: Split) -> Found:
     return found
 
 
-def peer(name: str, kind: str, predict: Callable[[Examples], np.ndarray], split: Split) -> Found:
+def peer(name: str, kind: str, predict: Callable[[Examples], dict], split: Split) -> Found:
     truth = examples_of(ENTRIES[name].data, split)
     pair = predict(truth), truth.outputs
     return {("figures", name, kind): metrics.errors(*pair) | metrics.scores(*pair)}

@@ -13,7 +13,7 @@ from __future__ import annotations
 import sys
 
 import numpy as np
-from common import DATA, ROOT, case_of, in_parallel, record
+from common import DATA, ROOT, in_parallel, record
 
 from omsurrogate import SU2, Builtin, SolveError
 from omsurrogate.cfd.variables import COUNT
@@ -25,10 +25,10 @@ CONVERGED, AGREEING = 99.5, 99.0  # percent
 
 
 def solve_again(case: Case) -> dict[str, object]:
-    level = case.recipe.split("-")[2]
+    level = case.recipe.mesh
     row = {"case": f"{case.campaign} {case.index}", "mach": case.mach, "su2_failure": case.failure}
     try:
-        ours = Builtin(mesh=level).solve(*case_of(case))
+        ours = Builtin(mesh=level).solve(case.airfoil, case.flow)
     except SolveError as error:
         return row | {"failure": error.reason}
     row |= {"failure": None, "counts": ours.cd / COUNT, "separation": ours.separation}
@@ -46,7 +46,11 @@ def solve_again(case: Case) -> dict[str, object]:
 
 def main() -> bool:
     study, shipped = (
-        [case for case in read_cases(folder) if case.recipe.startswith("su2-rans-")]
+        [
+            case
+            for case in read_cases(folder)
+            if (case.recipe.program, case.physics) == ("su2", "rans")
+        ]
         for folder in (ROOT / "benchmarks" / "study", DATA)
     )
     study.sort(key=lambda case: (case.split == "train", case.index))

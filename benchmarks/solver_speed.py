@@ -21,9 +21,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from common import DATA, case_of, record
+from common import DATA, record
 
 from omsurrogate import SU2, Airfoil, Builtin, Flow, SolveError, load_model
+from omsurrogate.analysis.point import Condition, analyze_at
 from omsurrogate.cfd import mesh
 from omsurrogate.cfd.builtin import levels
 from omsurrogate.cfd.builtin.dissection import dissect
@@ -34,7 +35,6 @@ from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.data.sampling import nearby
 from omsurrogate.data.store import read_cases
 from omsurrogate.geometry.ffd import FFD
-from omsurrogate.optimization.analysis import Condition, analyze_at
 
 OURS, THEIRS = Builtin(), SU2()
 STEPS = {"coords": 3e-8, "mach": 3e-7, "alpha": 1e-5, "reynolds": 1e-4}  # the last is a share
@@ -134,7 +134,7 @@ def footprint(refinement: float) -> dict[str, float]:
 
 
 def main(count: int) -> bool:
-    cases = [case_of(c) for c in read_cases(DATA / "rans-test") if not c.failure][:count]
+    cases = [(c.airfoil, c.flow) for c in read_cases(DATA / "rans-test") if not c.failure][:count]
     context = multiprocessing.get_context("spawn")
     warm_up(cases)
     figures = {"two_cores": two_cores(cases)}

@@ -15,11 +15,22 @@ Values: TypeAlias = Any
 """A number, a numpy array or a torch tensor. A function gives back the kind that it was given."""
 Named: TypeAlias = dict[str, Values]
 """The inputs or the outputs of some flows, by name. Several flows lie along each first axis."""
+Partials: TypeAlias = dict[str, dict[str, Array]]
+"""Derivatives by output and then by input, as (flows, the output's size, the input's size)."""
 
 
 def library_of(values: Values) -> ModuleType:
     """numpy or torch. This module does not load torch itself, since that takes a second."""
     return np if isinstance(values, float | np.ndarray | int) else import_module("torch")
+
+
+def side_by_side(*columns: Values) -> Values:
+    """A row for each entry of the first column, or one row of numbers. The others broadcast."""
+    if isinstance(columns[0], float):
+        return np.array(columns)
+    xp = library_of(columns[0])
+    zero = xp.zeros_like(columns[0])
+    return xp.stack([column + zero for column in columns], -1)
 
 
 def take(named: Mapping[str, Values], rows: Any) -> Named:

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from omsurrogate import SolveError, load_model
-from omsurrogate.cfd.flow import Solution
-from omsurrogate.surrogate.backward import force_jacobian
-from omsurrogate.surrogate.inputs import input_row, pull_back
+from omsurrogate.cfd.flow import Gradient, Solution
+from omsurrogate.surrogate.response import Response
 
-FACTORS = (1.0, 1.1, 1.0)
+FACTORS = {"cl": 1.0, "cd": 1.1, "cm": 1.0}
 ALPHA_FACTOR = 0.95
 
 
@@ -23,33 +22,36 @@ class SkewedSolver:
     recipe = "skewed"
 
     def __init__(self, fails=lambda number: False, adjoints=True):
-        self.network = load_model().in_numpy
+        self.model = load_model()
         self.fails, self.adjoints = fails, adjoints
         self.attempts, self.solved, self.differentiated = 0, [], []
 
-    def row(self, airfoil, flow):
-        alpha = ALPHA_FACTOR * flow.alpha - 0.1
-        return input_row(airfoil.section, flow.mach + 0.005, alpha, flow.reynolds)
+    def predict(self, airfoil, flow):
+        shifted = replace(flow, mach=flow.mach + 0.005, alpha=ALPHA_FACTOR * flow.alpha - 0.1)
+        flows = {name: np.array([value], float) for name, value in vars(shifted).items()}
+        return Response(self.model, [airfoil.section], flows)
 
     def solve(self, airfoil, flow, start=None):
         self.attempts += 1
         if self.fails(self.attempts):
             raise SolveError("diverged", "as the test asked", "the log", 1.0)
-        (values,) = self.network(self.row(airfoil, flow)[None])
-        forces = values[:3] * FACTORS - [0, 0, 0.003]
-        self.solved.append(
-            Solution(airfoil, flow, *forces.tolist(), values[3:], 0.0, 1, 1.0, np.empty(0))
-        )
-        return self.solved[-1]
+        values = self.predict(airfoil, flow).values
+        cl, cd, cm = (factor * values[name].item() for name, factor in FACTORS.items())
+        solution = Solution(airfoil, flow, cl, cd, cm - 0.003, values["cp"][0], 0.0, 1, 1.0)
+        self.solved.append(solution)
+        return solution
 
     def gradient(self, solution, of):
         if not self.adjoints:
             raise SolveError("stalled", "as the test asked")
         self.differentiated.append(of)
-        by_row = force_jacobian(self.network, self.row(solution.airfoil, solution.flow))[-1]
-        mix = np.multiply([of.get(n, 0) for n in ("cl", "cd", "cm")], FACTORS)
-        (found,) = pull_back(solution.airfoil.section, (mix @ by_row)[None])
-        return replace(found, alpha=ALPHA_FACTOR * found.alpha, cpu_seconds=1.0)
+        found = self.predict(solution.airfoil, solution.flow).derivatives(list(of))
+
+        def by(wrt):
+            return sum(weight * FACTORS[name] * found[name][wrt] for name, weight in of.items())
+
+        flow = by("mach").item(), ALPHA_FACTOR * by("alpha").item(), by("reynolds").item()
+        return Gradient(by("coords").reshape(-1, 2), *flow, cpu_seconds=1.0)
 
 
 def use_in_commands(solver, monkeypatch):

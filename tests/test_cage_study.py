@@ -13,11 +13,12 @@ from omsurrogate.data.plan import read_plan
 from omsurrogate.data.store import read_cases
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.ffd import FFD
+from omsurrogate.geometry.section import Section
 from omsurrogate.settings import convert, read_toml
-from omsurrogate.surrogate.backward import force_jacobian
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.metrics import scores
-from omsurrogate.surrogate.recipe import BaseRecipe
+from omsurrogate.surrogate.response import Response
+from omsurrogate.surrogate.settings import BaseSettings
 from omsurrogate.surrogate.training import train
 
 STUDY = Path(__file__).parents[1] / "benchmarks" / "study"
@@ -89,7 +90,8 @@ def test_a_mistake_in_a_cage_campaign_is_named(lines, message):
 def test_scores_count_the_cases_in_each_band():
     truth = np.array([[0.5, 0.01, -0.1], [1.0, 0.02, -0.05]] * 2)
     errors = [[0.004, 0.5e-4, 0], [0.02, 1.5e-4, 0], [-0.04, 6e-4, 0], [0, 0, 0.02]]
-    found = scores(truth + errors, truth)
+    named = [dict(zip(("cl", "cd", "cm"), rows.T, strict=True)) for rows in (truth + errors, truth)]
+    found = scores(*named)
     assert [found[f"cl_within_{n}_percent"] for n in (1, 5, 10)] == [50, 75, 100]
     assert [found[f"cd_within_{n}"] for n in ("1_counts", "2_counts", "5_percent")] == [50, 75, 75]
     assert found["cm_within_20_percent"] == 75
@@ -99,34 +101,37 @@ def test_scores_count_the_cases_in_each_band():
 def test_the_papers_inputs_are_the_rises_of_the_cage_and_have_exact_slopes(rae):
     cases = read_cases(STUDY / "euler" / "validation")
     examples = Examples.select(cases, "euler", "validation")
-    recipe = convert(read_toml(STUDY / "recipes" / "paper-base.toml"), BaseRecipe, "the recipe")
-    network = train(examples, examples, replace(recipe, steps=60, width=16)).in_numpy
+    recipe = convert(read_toml(STUDY / "recipes" / "paper-base.toml"), BaseSettings, "the recipe")
+    model = train(examples, examples, replace(recipe, steps=60, width=16))
+    network = model.in_numpy
     rises = 0.01 * np.eye(14)[10] - 0.005 * np.eye(14)[3]
     before, after = (
-        network.see(Airfoil(coords).section.ordinates.ravel()).modes
+        network.encode(Airfoil(coords).section.ordinates.ravel()).modes
         for coords in (rae.coords, FFD.around(rae.coords).deform(rises))
     )
     assert (after - before) / network.weights["mode_scale"] == pytest.approx(rises, abs=5e-4)
 
-    row = examples.inputs[0]
-    step = 1e-8 * np.sin(np.arange(len(row)))
-    change = np.subtract(*network(np.array([row + step, row - step])))[:3]
-    assert force_jacobian(network, row)[-1] @ step == pytest.approx(change / 2, rel=1e-4)
+    flow = {"mach": np.array([0.5]), "alpha": np.array([2.0]), "reynolds": np.array([6.5e6])}
+    step = 1e-8 * np.sin(np.arange(rae.coords.size)).reshape(-1, 2)
+    at, above, below = (Response(model, [Section(rae.coords + k * step)], flow) for k in (0, 1, -1))
+    for name, by in at.derivatives(["cl", "cd", "cm"]).items():
+        change = above.values[name] - below.values[name]
+        assert by["coords"].ravel() @ step.ravel() == pytest.approx(change.item() / 2, rel=1e-4)
 
 
 def test_a_base_takes_rans_cases_only_at_one_reynolds_number():
     cases = read_cases(STUDY.parents[1] / "data" / "rans-validation")
-    examples, recipe = Examples.select(cases, "rans", "validation"), BaseRecipe(physics="rans")
+    examples, recipe = Examples.select(cases, "rans", "validation"), BaseSettings(physics="rans")
     with pytest.raises(InputError, match="Reynolds"):
         train(examples, examples, recipe)
-    examples.inputs[:, -1] = 6.5e6
+    examples.inputs["reynolds"][:] = 6.5e6
     model = train(examples, examples, replace(recipe, steps=5, width=8))
     assert (model.physics, model.network.drag_offset) == ("rans", 0)
 
 
 def test_small_euler_drags_are_learned_more_closely_than_with_a_floor_at_the_offset():
     examples, validation = Examples.for_training(read_cases(STUDY / "euler"), "euler")
-    recipe = BaseRecipe(members=1, width=32, depth=3, steps=600, modes=16)
+    recipe = BaseSettings(members=1, width=32, depth=3, steps=600, modes=16)
     own, at_offset = (
         train(examples, validation, replace(recipe, drag_floor=floor)).errors["held_out"]
         for floor in (None, recipe.drag_offset)

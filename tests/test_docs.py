@@ -73,7 +73,7 @@ def test_the_commands_of_the_manual(command, monkeypatch, rae):
             ROOT / "data" / name, f"mydata/{name}", ignore=lambda _, names: sorted(names)[2:]
         )
 
-    quicker = {"optimize": "--max-solves 8", "train": "--recipe quick.toml"}
+    quicker = {"optimize": "--max-solves 8", "train": "--settings quick.toml"}
     quicker["transfer"] = quicker["train"]
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]

@@ -252,7 +252,9 @@ def test_a_design_that_was_judged_off_its_constraints_is_restored(monkeypatch):
     def widen(check):
         if check.number == 1:
             assert check.violated
-            monkeypatch.setattr(local_model, "FEASIBLE_DISTANCE", 0.1)
+            monkeypatch.setattr(
+                local_model, "MERIT", replace(local_model.MERIT, feasible_distance=0.1)
+            )
 
     driver = VerifiedDriver(solver=SkewedSolver(), tolerance=0.1, on_check=widen)
     prob = drag_problem(driver, cl=start["cl"].item())

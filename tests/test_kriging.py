@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from omsurrogate.optimization.kriging import Kriging, Sample, Slopes
+from omsurrogate.optimization.kriging import Sample, Slopes, fit_kriging
 
 
 def truth(point):
@@ -24,7 +24,7 @@ def test_it_interpolates_values_and_slopes_of_sums_and_generalizes():
         values, jacobian = values_and_jacobian(truth, point)
         slopes = [Slopes(weights, directions, weights @ jacobian @ directions, 0)] if rank else []
         samples.append(Sample(point, values, np.zeros(2), slopes))
-    model = Kriging(samples, np.ones(2))
+    model = fit_kriging(samples, np.ones(2))
     for sample in samples:
         values, jacobian = values_and_jacobian(model, sample.point)
         assert values == pytest.approx(sample.values, abs=1e-4)

@@ -6,8 +6,9 @@ import pytest
 
 import omsurrogate
 
-ORDER = ["geometry", "cfd", "data", "surrogate", "components", "optimization", "report", "cli"]
-UNKNOWN_TO = {"openmdao": ORDER[:4], "typer": ORDER[:-1], "rich": ORDER[:-1]}
+ORDER = ["geometry", "cfd", "data", "surrogate", "analysis", "components", "optimization"]
+ORDER += ["active_learning", "report", "cli"]
+UNKNOWN_TO = {"openmdao": ORDER[:5], "typer": ORDER[:-1], "rich": ORDER[:-1]}
 HOMES = omsurrogate._HOMES | {"mphys": "components"}
 
 

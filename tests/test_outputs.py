@@ -15,7 +15,8 @@ from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.errors import InputError, OmsurrogateError, OutsideDomainError
 from omsurrogate.optimization.drag.minimize import minimize_verified
-from omsurrogate.optimization.drag.problem import Cage, DragProblem, OperatingPoint
+from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
+from omsurrogate.optimization.drag.shapes import Cage
 from omsurrogate.report.drag import page_of
 from omsurrogate.storage import sole_use
 from omsurrogate.surrogate.files import save_model
@@ -149,7 +150,7 @@ def test_a_prediction_names_its_model_its_uncertainty_and_its_flow(command, line
 
 def test_an_unsure_model_promises_nothing_and_the_advice_fits_the_command(command):
     model = load_model()
-    model.network.weights["doubt"] *= 50**2
+    model.network.weights["uncertainty"] *= 50**2
     save_model(model, Path("unsure.safetensors"))
     with pytest.raises(OutsideDomainError, match=r"uncertainty of Cl.*--verify") as refusal:
         command(f"{QUICK} rae2822 --out run --model unsure.safetensors")

@@ -16,7 +16,7 @@ from study.models import (
 )
 
 from omsurrogate.data.plan import read_plan
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
+from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 from omsurrogate.surrogate.training import train, transfer
 
 
@@ -28,8 +28,8 @@ def test_each_plan_has_all_its_cases_and_none_is_there_twice(data):
 
 
 def test_the_default_recipe_is_the_products_own():
-    assert recipe_of("C2", "default", 0) == BaseRecipe()
-    assert recipe_of("D1", "default", 2) == AdapterRecipe(seed=2)
+    assert recipe_of("C2", "default", 0) == BaseSettings()
+    assert recipe_of("D1", "default", 2) == AdapterSettings(seed=2)
 
 
 def test_a_model_takes_only_its_share_of_the_training_cases():

@@ -8,10 +8,10 @@ import pytest
 from fakes import SkewedSolver
 
 from omsurrogate import SolveError, load_model
+from omsurrogate.analysis.point import Condition
+from omsurrogate.analysis.polar import sweep
 from omsurrogate.cfd.atmosphere import reynolds_number
 from omsurrogate.errors import InputError
-from omsurrogate.optimization.analysis import Condition
-from omsurrogate.optimization.polar import sweep
 from omsurrogate.report.polar import as_csv, polar_figure
 
 POINT = "rae2822 --reynolds 6.5e6"

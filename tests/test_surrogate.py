@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.naca import naca_points
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.files import save_model
-from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
+from omsurrogate.surrogate.inputs import network_inputs
 from omsurrogate.surrogate.metrics import evaluate
 from omsurrogate.surrogate.model import MOST_IN_DOUBLE
-from omsurrogate.surrogate.transforms import from_learned, to_learned
+from omsurrogate.surrogate.response import Response
+from omsurrogate.surrogate.scaling import from_learned, to_learned
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +33,10 @@ def wavy(height, waves=60):
 
 
 def test_the_transforms_are_the_papers_and_invert():
-    outputs = np.array([[0.5, 0.01, 0.0, -1.0], [0.1, -0.001, -0.1, 0.3]])
-    assert to_learned(outputs[0], 0).tolist() == pytest.approx([0.5, 0.8, 0.875, -1.0])
-    assert from_learned(to_learned(outputs, 80), 80) == pytest.approx(outputs)
+    usual = {"cl": 0.5, "cd": 0.01, "cm": 0.0, "cp": -1.0}
+    assert to_learned(usual, 0) == pytest.approx({"cl": 0.5, "cd": 0.8, "cm": 0.875, "cp": -1.0})
+    euler = {"cl": 0.1, "cd": -0.001, "cm": -0.1, "cp": 0.3}
+    assert from_learned(to_learned(euler, 80), 80) == pytest.approx(euler)
 
 
 def test_the_shipped_model_has_the_test_errors_that_it_states(model):
@@ -74,19 +77,39 @@ def test_conditions_that_are_no_grid_are_refused(model, rae, mach, message):
         model.predict(rae, mach, [0, 1, 2], 6e6)
 
 
-def test_the_written_out_derivatives_are_autograds(model):
+def test_derivatives_are_those_of_the_prediction(model):
     airfoil, flow = wavy(1e-4), Flow(0.7, 1.0, 6e6)
     prediction, gradients = model.derivatives(airfoil, flow)
-    row = torch.tensor(input_row(airfoil.section, 0.7, 1.0, 6e6))
-    by_row = torch.autograd.functional.jacobian(lambda x: model.network(x[None])[0, :3], row)
-    for name, expected in zip(
-        COEFFICIENTS, pull_back(airfoil.section, by_row.numpy()), strict=True
-    ):
-        for wrt in ("coords", "mach", "alpha", "reynolds"):
-            assert getattr(gradients[name], wrt) == pytest.approx(
-                getattr(expected, wrt), 1e-7, 1e-14
-            )
-    assert prediction.cd == model.predict(airfoil, 0.7, 1.0, 6e6).cd
+    assert prediction.cd == pytest.approx(model.predict(airfoil, 0.7, 1.0, 6e6).cd, rel=1e-13)
+    steps = {"mach": 1e-6, "alpha": -2e-5, "reynolds": 100.0}
+    bump = 1e-7 * np.cos(np.arange(airfoil.coords.size) / 50).reshape(-1, 2)
+    above, below = (
+        model.predict(
+            Airfoil(airfoil.coords + sign * bump),
+            **{name: value + sign * steps[name] for name, value in vars(flow).items()},
+        )
+        for sign in (1, -1)
+    )
+    for name, gradient in gradients.items():
+        change = np.vdot(gradient.coords, bump)
+        change += sum(getattr(gradient, wrt) * step for wrt, step in steps.items())
+        assert 2 * change == pytest.approx(getattr(above, name) - getattr(below, name), rel=1e-6)
+
+
+@pytest.mark.parametrize("count", [2, 40, 600])
+def test_the_derivatives_of_a_batch_are_those_of_each_flow(model, rae, count):
+    flows = [Flow(0.5 + 0.2 * share, 2 * share, 6e6) for share in np.linspace(0, 1, count)]
+    predictions, gradients = model.derivatives(rae, flows)
+    for number in (0, count - 1):
+        prediction, own = model.derivatives(rae, flows[number])
+        assert predictions.cp[number] == pytest.approx(prediction.cp)
+        for name, wrt in product(COEFFICIENTS, ("coords", "mach", "alpha", "reynolds")):
+            found = getattr(gradients[name], wrt)[number]
+            assert found == pytest.approx(getattr(own[name], wrt), rel=1e-8, abs=1e-11)
+
+
+def test_no_flows_give_no_predictions(model, rae):
+    assert model.predict(rae, 0.7, [], 6e6).cp.shape == (0, len(CP_X))
 
 
 def test_a_strong_shock_is_less_certain_than_subsonic_flow(model, rae):
@@ -97,11 +120,12 @@ def test_a_strong_shock_is_less_certain_than_subsonic_flow(model, rae):
 
 
 def test_detail_that_the_network_cannot_see_costs_drag_certainty_and_margin(model):
-    rows = [input_row(wavy(height).section, 0.5, 1.0, 6e6) for height in (0, 2e-4, 5e-4)]
-    outputs, doubts, values = model.assess(*split_inputs(np.array(rows)))
-    assert (np.diff(outputs[:, 1]) > COUNT).all()
-    assert (np.diff(doubts, axis=0) > 0).all()
-    assert model.domain.margin(values)[0] > 0 > model.domain.margin(values)[-1]
+    sections = [wavy(height).section for height in (0, 2e-4, 5e-4)]
+    flows = {name: np.full(3, value) for name, value in vars(Flow(0.5, 1.0, 6e6)).items()}
+    found = Response(model, sections, flows).values
+    assert (np.diff(found["cd"]) > COUNT).all()
+    assert all((np.diff(found[f"{name}_uncertainty"]) > 0).all() for name in COEFFICIENTS)
+    assert found["domain_margin"][0] > 0 > found["domain_margin"][-1]
     with pytest.raises(OutsideDomainError, match="roughness"):
         model.predict(wavy(5e-4), 0.5, 1.0, 6e6)
 
@@ -137,8 +161,8 @@ def test_outside_its_domain_the_model_refuses(model, name, flow, cause):
 @pytest.mark.parametrize("name", ["rae2822", "naca0012", "sc20410", "naca2412"])
 @pytest.mark.parametrize("mach", [0.6, 0.7, 0.74, 0.78, 0.8])
 def test_past_stall_a_polar_does_not_come_back_into_the_domain(model, name, mach):
-    flows = np.array([[mach, alpha, 6.5e6] for alpha in np.arange(0, 10, 0.25)])
-    values = model.assess(Airfoil.load(name).section.ordinates.ravel(), flows).quantities
+    flows = {"mach": np.full(40, mach), "alpha": np.arange(40) / 4, "reynolds": np.full(40, 6.5e6)}
+    values = Response(model, [Airfoil.load(name).section], flows).quantities
     inside = np.flatnonzero(model.domain.margins(values).min(axis=1) >= 0)
     assert inside.size
     assert (np.diff(inside) == 1).all()
@@ -147,12 +171,12 @@ def test_past_stall_a_polar_does_not_come_back_into_the_domain(model, name, mach
 @pytest.mark.parametrize("name", ["Cl", "Cd", "Cm"])
 def test_a_prediction_that_is_too_uncertain_is_outside_the_domain(rae, name):
     unsure = load_model()
-    unsure.network.weights["doubt"][:, ["Cl", "Cd", "Cm"].index(name)] *= 50**2
+    unsure.network.weights["uncertainty"][:, ["Cl", "Cd", "Cm"].index(name)] *= 50**2
     with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
         unsure.predict(rae, 0.7, 1.0, 6e6)
     with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
         unsure.derivatives(rae, Flow(0.7, 1.0, 6e6))
-    values = unsure.assess(*split_inputs(input_row(rae.section, 0.7, 1.0, 6e6)[None])).quantities
+    values = unsure.assess(network_inputs(rae.section, vars(Flow(0.7, 1.0, 6e6)))).quantities
     assert unsure.domain.margin(values) < 0 < unsure.domain.however_uncertain().margin(values)
 
 

@@ -8,17 +8,17 @@ import pytest
 import torch
 
 from omsurrogate import Airfoil, load_model
+from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.data.store import CaseWriter, read_cases
 from omsurrogate.data.table import read_table
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.surrogate import examples as examples_module
-from omsurrogate.surrogate.calibration import HeldOut, calibrate
+from omsurrogate.surrogate.calibration import calibrate
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.files import save_model
 from omsurrogate.surrogate.metrics import evaluate
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
+from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 from omsurrogate.surrogate.training import train, transfer
-from omsurrogate.surrogate.transforms import OUTPUTS
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -32,21 +32,21 @@ def cases():
 
 @pytest.fixture(scope="module")
 def base(cases):
-    recipe = BaseRecipe(members=2, width=32, depth=3, steps=300, modes=16)
+    recipe = BaseSettings(members=2, width=32, depth=3, steps=300, modes=16)
     return train(*Examples.for_training(cases, "euler"), recipe)
 
 
 @pytest.mark.parametrize("outputs_only", [False, True])
 def test_transfer_learns_rans_and_leaves_the_base_frozen(cases, base, outputs_only, tmp_path):
     rans, held_out = Examples.for_training(cases, "rans")
-    recipe = AdapterRecipe(steps=200, weight_decay=0.2, outputs_only=outputs_only)
+    recipe = AdapterSettings(steps=200, weight_decay=0.2, outputs_only=outputs_only)
     adapted = transfer(base, rans, held_out, recipe)
     before, after = (evaluate(m, held_out)["cd_median_counts"] for m in (base, adapted))
     assert after < before / 3
     assert adapted.errors["before_transfer"]["cd_median_counts"] == pytest.approx(before)
     assert adapted.errors["held_out"]["cd_median_counts"] == pytest.approx(after)
     assert (base.physics, adapted.physics) == ("euler", "rans")
-    frozen = [name for name in base.network.weights if name != "doubt"]
+    frozen = [name for name in base.network.weights if name != "uncertainty"]
     assert all(torch.equal(base.network.weights[n], adapted.network.weights[n]) for n in frozen)
 
     save_model(adapted, tmp_path / "mine.safetensors")
@@ -61,16 +61,19 @@ def test_coarser_meshes_support_the_finest_but_other_recipes_are_refused(cases):
     assert ((examples.coarseness() > 0) == (examples.recipes != examples.recipe)).all()
     assert 0 < len(examples.finest()) < len(examples)
     with pytest.raises(InputError, match="mix recipes"):
-        Examples.select([*cases, replace(cases[0], recipe="su2-euler-coarse-v2")], "euler", "train")
+        Examples.select(
+            [*cases, replace(cases[0], recipe=Recipe("su2-euler-coarse-v2"))], "euler", "train"
+        )
 
 
 def test_calibration_covers_nine_new_errors_in_ten_and_follows_the_spread():
     random = np.random.default_rng(0)
+    network = load_model().in_numpy
     spread = random.lognormal(size=(4400, 1))
-    variances = spread**2 * random.chisquare(3, size=(4400, OUTPUTS))
-    errors = 0.01 * spread * random.laplace(size=(4400, OUTPUTS))
-    outputs = np.ones_like(errors)
-    weights = calibrate(HeldOut(outputs[:400], variances[:400], 0), 1 + errors[:400])
+    variances = spread**2 * random.chisquare(3, size=(4400, network.columns.size))
+    errors = 0.01 * spread * random.laplace(size=(4400, network.columns.size))
+    outputs, truth = (network.columns.split(1 + k * errors[:400]) for k in (0, 1))
+    weights = calibrate(network, outputs | {"variances": variances[:400]}, truth)
     covered = np.abs(errors[400:, :3]) < np.sqrt(variances[400:] @ weights[:-1] + weights[-1])
     for half in (spread[400:, 0] < 1, spread[400:, 0] > 1):
         assert covered[half].mean(axis=0) == pytest.approx(0.9, abs=0.04)
@@ -91,7 +94,7 @@ def test_train_transfer_and_evaluate_commands(cli, cases, tmp_path):
             folder.mkdir(parents=True, exist_ok=True)
             CaseWriter(folder).add(case)
     Path("quick.toml").write_text("steps = 30\nwidth = 16")
-    cli("train data --recipe quick.toml --out base.safetensors")
+    cli("train data --settings quick.toml --out base.safetensors")
     line = "transfer data --model base.safetensors --recipe quick.toml --out mine.safetensors"
     shown = json.loads(cli(line, "--json"))["after"]
     measured = json.loads(cli("evaluate data --model mine.safetensors --split validation --json"))
@@ -155,7 +158,7 @@ def test_a_long_table_takes_little_more_memory_than_its_rows(monkeypatch):
     model, rows = load_model(), 4000
     tracemalloc.start()
     try:
-        transfer(model, *long_table(rows), AdapterRecipe(steps=2))
+        transfer(model, *long_table(rows), AdapterSettings(steps=2))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -163,7 +166,7 @@ def test_a_long_table_takes_little_more_memory_than_its_rows(monkeypatch):
 
 
 def test_the_size_of_a_block_changes_no_result(monkeypatch):
-    model, data, recipe = load_model(), long_table(100), AdapterRecipe(steps=5)
+    model, data, recipe = load_model(), long_table(100), AdapterSettings(steps=5)
     whole = transfer(model, *data, recipe)
     monkeypatch.setattr(examples_module, "ROWS_AT_ONCE", 7)
     in_blocks = transfer(model, *data, recipe)

@@ -16,9 +16,8 @@ from omsurrogate.data.store import read_cases
 from omsurrogate.settings import convert, read_toml
 from omsurrogate.surrogate import metrics, training
 from omsurrogate.surrogate.examples import Examples
-from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.model import Model
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
+from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
 HERE = Path(__file__).parent
 RECIPES = ("paper", "default")
@@ -69,11 +68,11 @@ def training_examples(name: str, count: int | None = None) -> Examples:
     return Examples.select(cases, cases[0].physics, "train")
 
 
-def recipe_of(name: str, recipe: str, seed: int) -> BaseRecipe | AdapterRecipe:
+def recipe_of(name: str, recipe: str, seed: int) -> BaseSettings | AdapterSettings:
     entry = ENTRIES[name]
     path = HERE / "recipes" / f"{recipe}-{'adapter' if entry.start else 'base'}.toml"
     table = read_toml(path) | entry.changes | {"seed": seed}
-    return convert(table, AdapterRecipe if entry.start else BaseRecipe, str(path))
+    return convert(table, AdapterSettings if entry.start else BaseSettings, str(path))
 
 
 @cache
@@ -90,9 +89,9 @@ def measured(name: str, model: Model, split: Split, count: int | None = None) ->
     data = ENTRIES[name].data
     truth = examples_of(data, split)
     found = metrics.evaluate(model, truth)
-    cp_errors = metrics.cp_rmse(model.in_numpy(truth.inputs), truth.outputs)
-    batches = {f"seconds_for_{n}": truth.inputs[np.arange(n) % len(truth)] for n in (100, 300)}
-    calls = {key: partial(model.assess, *split_inputs(rows)) for key, rows in batches.items()}
+    cp_errors = metrics.case_errors(model.in_numpy(truth.inputs)["cp"], truth.outputs["cp"])
+    batches = {f"seconds_for_{n}": truth[np.arange(n) % len(truth)].inputs for n in (100, 300)}
+    calls = {key: partial(model.assess, rows) for key, rows in batches.items()}
     found |= median_seconds(calls, repeats=1)
     paid = training_cases(name, count) + [c for c in cases_of(data) if c.split == "validation"]
     return found | {

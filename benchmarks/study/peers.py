@@ -10,13 +10,13 @@ from smt.applications import MFK
 from smt.surrogate_models import KRG
 from torch.nn.functional import pad, relu
 
+from omsurrogate.arrays import Named
+from omsurrogate.cfd.variables import COEFFICIENTS, CP_X
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.fitting import WARM_UP, seeded
-from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.layers import Perceptrons, new_layers
-from omsurrogate.surrogate.network import Network
+from omsurrogate.surrogate.network import Network, Shape
 from omsurrogate.surrogate.soap import Soap
-from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
 from study.models import recipe_of, training_examples
 
 CHANNELS, KERNEL, CONVOLUTIONS = 32, 3, 3
@@ -31,29 +31,32 @@ def _encoder() -> Network:
     return Network.new(recipe_of("C2", "paper", 0), euler.inputs, euler.outputs).in_numpy()
 
 
+def _shape(examples: Examples) -> Shape:
+    return _encoder().encode(examples.inputs["ordinates"])
+
+
 def _inputs(examples: Examples) -> np.ndarray:
-    ordinates, flow = split_inputs(examples.inputs)
-    return _encoder().features(_encoder().see(ordinates), flow)[:, 1:17]
+    return _encoder().features(_shape(examples), examples.inputs)[:, 1:17]
 
 
 def _targets(examples: Examples) -> np.ndarray:
-    return _encoder().targets(examples.outputs, _encoder().see(split_inputs(examples.inputs)[0]))
+    return _encoder().targets(examples.outputs, _shape(examples))
 
 
-def _outputs(targets: np.ndarray, examples: Examples) -> np.ndarray:
-    return _encoder().outputs(targets[None], _encoder().see(split_inputs(examples.inputs)[0]))
+def _outputs(targets: np.ndarray, examples: Examples) -> Named:
+    return _encoder().outputs(targets[None], _shape(examples))
 
 
-def convolutional(seed: int, asked: Examples) -> np.ndarray:
+def convolutional(seed: int, asked: Examples) -> Named:
     """C2 as convolutions along the cage, fitted as the paper's recipe is.
 
     Each column's channels are its two rises, and the flow.
     """
     recipe, euler = recipe_of("C2", "paper", seed), training_examples("C2")
     given, wanted = (torch.tensor(part).float() for part in (_inputs(euler), _targets(euler)))
-    stations = OUTPUTS - FORCES
-    forces = [recipe.cl_weight, recipe.cd_weight, recipe.cm_weight]
-    weights = torch.tensor(forces + [recipe.cp_weight / stations] * stations)
+    shares = {name: recipe.weight_of(name) for name in COEFFICIENTS}
+    columns = _encoder().columns
+    weights = torch.tensor(columns.spread(shares | {"cp": recipe.cp_weight / len(CP_X)})).float()
 
     def run(rows: torch.Tensor) -> torch.Tensor:
         values = torch.cat([rows[:, :14].view(-1, 2, 7).mT, rows[:, None, 14:].expand(-1, 7, 2)], 2)
@@ -65,7 +68,7 @@ def convolutional(seed: int, asked: Examples) -> np.ndarray:
     with seeded(seed):
         widths = [4] + [CHANNELS] * (CONVOLUTIONS - 1)
         kernels = [new_layers(1, [KERNEL * width, CHANNELS, 1])[0] for width in widths]
-        head = new_layers(1, [7 * CHANNELS, recipe.width, OUTPUTS])
+        head = new_layers(1, [7 * CHANNELS, recipe.width, columns.size])
         free = [layer.requires_grad_() for layer in kernels + head]
         optimizer = Soap(free, recipe.weight_decay)
         for share in np.linspace(0, 1, recipe.steps + 2)[1:-1]:
@@ -76,11 +79,11 @@ def convolutional(seed: int, asked: Examples) -> np.ndarray:
     return _outputs(run(torch.tensor(_inputs(asked)).float()).detach().double().numpy(), asked)
 
 
-def kriging(name: str, asked: Examples) -> np.ndarray:
+def kriging(name: str, asked: Examples) -> Named:
     """SMT's multi-fidelity kriging of Cl, Cd and Cm, each on its learned scale. It gives no Cp."""
     euler, rans = training_examples("C2"), training_examples(name)
-    found = np.full((len(asked), OUTPUTS), np.nan)
-    for force in range(FORCES):
+    found = np.full((len(asked), _encoder().columns.size), np.nan)
+    for force in map(_encoder().columns.places.get, COEFFICIENTS):
         # SMT 2.15 takes one set of given lengths for both levels.
         model = MFK(theta0=_lengths(force), hyper_opt="NoOp", **KRIGING)
         model.set_training_values(_inputs(euler), _targets(euler)[:, force], name=0)

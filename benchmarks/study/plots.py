@@ -7,26 +7,26 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from omsurrogate.cfd.variables import COUNT, CP_X
-from omsurrogate.surrogate.metrics import cp_rmse
-from omsurrogate.surrogate.transforms import FORCES
+from omsurrogate.arrays import Named
+from omsurrogate.cfd.variables import COEFFICIENTS, COUNT, CP_X
+from omsurrogate.surrogate.metrics import case_errors
 
-Predictions = dict[str, dict[str, np.ndarray]]
+Predictions = dict[str, dict[str, Named]]
 """By model: the outputs of ``SU2`` and of each recipe."""
 
 COLOURS = {"paper": "C1", "default": "C0"}
 
 
 def parity(models: Predictions, path: Path) -> None:
-    figure, panels = _grid(FORCES, len(models))
+    figure, panels = _grid(len(COEFFICIENTS), len(models))
     for column, (name, outputs) in zip(panels.T, models.items(), strict=True):
         column[0].set_title(name)
         column[-1].set_xlabel("SU2")
-        for force, (axes, unit) in enumerate(zip(column, (1, COUNT, 1), strict=True)):
-            truth = outputs["SU2"][:, force] / unit
+        for axes, output, unit in zip(column, COEFFICIENTS, (1, COUNT, 1), strict=True):
+            truth = outputs["SU2"][output] / unit
             axes.axline((truth[0], truth[0]), slope=1, color="0.7", linewidth=0.8)
             for recipe, colour in COLOURS.items():
-                axes.plot(truth, outputs[recipe][:, force] / unit, ".", c=colour, label=recipe)
+                axes.plot(truth, outputs[recipe][output] / unit, ".", c=colour, label=recipe)
     for axes, label in zip(panels[:, 0], ("Cl", "Cd, counts", "Cm"), strict=True):
         axes.set_ylabel(label)
     _save(figure, path)
@@ -36,11 +36,11 @@ def pressures(models: Predictions, path: Path) -> None:
     """The best, the median and the worst case of the default recipe."""
     figure, panels = _grid(3, len(models))
     for column, (name, outputs) in zip(panels.T, models.items(), strict=True):
-        errors = cp_rmse(outputs["default"], outputs["SU2"])
+        errors = case_errors(outputs["default"]["cp"], outputs["SU2"]["cp"])
         for axes, case in zip(column, errors.argsort()[[0, len(errors) // 2, -1]], strict=True):
             for source, colour in (COLOURS | {"SU2": "k"}).items():
                 style = {"c": colour, "ls": ":" if source == "SU2" else "-", "label": source}
-                axes.plot(CP_X, outputs[source][case, FORCES:], linewidth=1, **style)
+                axes.plot(CP_X, outputs[source]["cp"][case], linewidth=1, **style)
             axes.set_title(f"{name}: {errors[case]:.2g}", fontsize="medium")
             axes.invert_yaxis()
         column[-1].set_xlabel("x/c")

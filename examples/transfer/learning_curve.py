@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from omsurrogate import load_model
 from omsurrogate.data.store import read_cases
 from omsurrogate.surrogate.examples import Examples
-from omsurrogate.surrogate.recipe import AdapterRecipe
+from omsurrogate.surrogate.settings import AdapterSettings
 from omsurrogate.surrogate.training import transfer
 
 LABELS = {"cd_mean_counts": "Mean Cd error, counts", "cl_mean": "Mean Cl error"}
@@ -26,7 +26,7 @@ def learning_curve(sizes=(12, 24, 36, 48)):
     examples, validation = Examples.for_training(read_cases(Path(__file__).parent), "rans")
     curve = {}
     for size in sizes:
-        errors = transfer(shipped, examples[:size], validation, AdapterRecipe()).errors
+        errors = transfer(shipped, examples[:size], validation, AdapterSettings()).errors
         curve[0], curve[size] = errors["before_transfer"], errors["held_out"]
     return curve
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Values
 from omsurrogate.cfd.recipe import Level
 from omsurrogate.cfd.variables import CP_X as CP_X
+from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 
@@ -102,6 +103,10 @@ class Solution:
     cd_friction: float | None = None
     cf: Array | None = field(default=None, repr=False)
     program: str | None = None
+
+    def value_of(self, name: str) -> Values:
+        """An output, or a condition of the flow, by its name."""
+        return getattr(self.flow if name in INPUTS else self, name)
 
     @property
     def cd_pressure(self) -> float | None:

@@ -3,27 +3,53 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import cast
 
+import numpy as np
+
+from omsurrogate.arrays import Array, Partials, Values
 from omsurrogate.cfd.flow import Flow, Solution
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.geometry.encoding import ZERO_LIFT_ANGLE
 
 LIFT_TOLERANCE = 1e-4
 MAX_SOLVES = 12
 MAX_STEP = 3.0  # degrees
+MAX_GUESS = 15.0  # degrees from the chord
 
 
 def trim(
     solver: Solver, airfoil: Airfoil, guess: Flow, cl: float, slope: float | None = None
 ) -> Solution:
-    """Solve at the lift ``cl``, starting from the alpha of ``guess``.
+    """Solve for the flow that has a given lift.
 
     The built-in solver finds alpha along with the flow. For others this takes secant steps, each
-    one warm-started; ``slope`` is an estimate of Cl per degree, and the result's cost is that of
-    all the solves. A lift past stall raises `SolveError`, with the greatest one found.
+    one warm-started, until Cl is within 0.0001.
+
+    Parameters
+    ----------
+    solver, airfoil
+        What solves the flow, and the section.
+    guess
+        The Mach and Reynolds numbers, and the alpha to start from.
+    cl
+        The lift coefficient to reach.
+    slope
+        An estimate of Cl per degree, for the first secant step.
+
+    Returns
+    -------
+    Solution
+        Its ``flow`` has the alpha that was found, and its cost is that of all the solves.
+
+    Raises
+    ------
+    SolveError
+        If a solve fails, or if the lift is past stall. It then names the greatest lift found.
     """
     if not math.isfinite(cl):
         raise InputError(f"The target Cl is {cl}. Give a number.")
@@ -51,9 +77,51 @@ def trim(
     )
 
 
-def lift_slope(mach: float) -> float:
+def solve_given(
+    solver: Solver,
+    airfoil: Airfoil,
+    conditions: Mapping[str, float],
+    alpha: float | None = None,
+    start: Solution | None = None,
+) -> Solution:
+    """Solve at the ``conditions``, which have an ``alpha`` or a ``cl``.
+
+    The argument ``alpha`` is a first guess for a given lift, and ``start`` is for a given alpha.
+    """
+    if "cl" not in conditions:
+        return solver.solve(airfoil, Flow(**conditions), start)
+    others, section = dict(conditions), airfoil.section
+    cl = others.pop("cl")
+    if alpha is None:
+        estimate = estimated_alpha(section.ordinates.ravel(), others["mach"], cl)
+        alpha = float(np.clip(estimate, -MAX_GUESS, MAX_GUESS) - section.pitch)
+    return trim(solver, airfoil, Flow(alpha=alpha, **others), cl)
+
+
+def lift_slope(mach: Values) -> Values:
     """Of a usual section in attached flow, per degree."""
-    return 0.12 / math.sqrt(1 - mach**2)
+    return 0.12 / np.sqrt(1 - mach**2)
+
+
+def estimated_alpha(ordinates: Array, mach: Values, cl: Values) -> Values:
+    """A first guess of the alpha for a lift, in degrees from the chord, by thin-airfoil theory."""
+    return ordinates @ ZERO_LIFT_ANGLE + cl / lift_slope(mach)
+
+
+def at_given_lift(partials: Partials, of: Iterable[str]) -> Partials:
+    """From derivatives at a fixed ``alpha``, Cl's among them, to some at a fixed ``cl``.
+
+    With r = (df/dalpha) / (dCl/dalpha), an output f has df/dCl = r, and its derivative by any other
+    input x becomes df/dx - r dCl/dx.
+    """
+    lift, found = partials["cl"], {}
+    for name in of:
+        ratio = partials[name]["alpha"] / lift["alpha"]
+        others = {
+            wrt: by - ratio * lift[wrt] for wrt, by in partials[name].items() if wrt != "alpha"
+        }
+        found[name] = others | {"cl": ratio}
+    return found
 
 
 def past_stall(cl: float, closest: float, alpha: float) -> str:

@@ -148,6 +148,20 @@ OUTPUTS = {variable.name: variable for variable in _OUTPUTS}
 COEFFICIENTS = ("cl", "cd", "cm")
 BASIC_OUTPUTS = (*COEFFICIENTS, "cp")
 """What every solver and every model gives."""
+_CL_AS_INPUT = Input("cl", OUTPUTS["cl"].description, default=0.5, centre=0.5, scale=0.3, degrees=7)
+_ALPHA_AS_OUTPUT = Output("alpha", INPUTS["alpha"].description, units="deg", scale=0.007)
+
+
+def inputs_given(given: str) -> dict[str, Input]:
+    """The `INPUTS` of a flow whose ``"alpha"`` or whose ``"cl"`` is given."""
+    swapped = (_CL_AS_INPUT if (given, v.name) == ("cl", "alpha") else v for v in _INPUTS)
+    return {variable.name: variable for variable in swapped}
+
+
+def outputs_given(given: str, names: Iterable[str]) -> dict[str, Output]:
+    """The named `OUTPUTS` of such a flow. With a given ``"cl"``, alpha takes its place."""
+    swapped = (_ALPHA_AS_OUTPUT if name == given else OUTPUTS[name] for name in names)
+    return {variable.name: variable for variable in swapped}
 
 
 def scalars(names: Iterable[str] = OUTPUTS) -> tuple[str, ...]:

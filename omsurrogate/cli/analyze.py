@@ -15,7 +15,7 @@ from omsurrogate.cli.outputs import check_free
 from omsurrogate.errors import InputError, OutsideDomainError
 
 if TYPE_CHECKING:
-    from omsurrogate.optimization.analysis import Analysis
+    from omsurrogate.analysis.point import Analysis
     from omsurrogate.surrogate.model import Model
 
 _IMAGES = (".png", ".svg", ".pdf")
@@ -48,10 +48,10 @@ def analyze(
     as_json: options.AsJson = False,
 ) -> None:
     """Lift, drag and moment at one angle of attack or one lift."""
+    from omsurrogate.analysis.point import Condition, analyze_at
+    from omsurrogate.analysis.source import Source
     from omsurrogate.cfd.field import Field
     from omsurrogate.geometry.airfoil import Airfoil
-    from omsurrogate.optimization.analysis import Condition, analyze_at
-    from omsurrogate.optimization.source import Source
     from omsurrogate.storage import write_whole
     from omsurrogate.surrogate.files import load_model
 
@@ -102,7 +102,7 @@ def _texts(found: Analysis) -> dict[str, str]:
 
 def _pressure_image(found: Analysis, model: Model, title: str, kind: str) -> bytes:
     """A solver's curve has the model's over it, at the same alpha, if that is in its domain."""
-    from omsurrogate.optimization.analysis import Analysis
+    from omsurrogate.analysis.point import Analysis
     from omsurrogate.report.plots import pressure_figure
     from omsurrogate.report.style import as_image, titled
 

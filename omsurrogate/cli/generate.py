@@ -22,12 +22,12 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Solve the cases of a plan. Stop it at any time: the same command goes on."""
+    from omsurrogate.active_learning import rounds
     from omsurrogate.cfd.parallel import available_cores
     from omsurrogate.data.campaign import Campaign
     from omsurrogate.data.plan import read_plan
     from omsurrogate.data.store import read_cases
     from omsurrogate.data.workers import dask_workers, local_workers
-    from omsurrogate.surrogate.loop import rounds
 
     if scheduler and workers:
         raise InputError("Give --workers for this machine or --scheduler for a cluster, not both.")

@@ -14,13 +14,16 @@ from omsurrogate.cli.options import AsJson, ModelName, Overwrite
 from omsurrogate.cli.outputs import check_free
 
 if TYPE_CHECKING:
+    from omsurrogate.cfd.recipe import Recipe
     from omsurrogate.data.cases import Case
     from omsurrogate.surrogate.model import Model
 
-_Recipe = TypeVar("_Recipe")
+_Settings = TypeVar("_Settings")
 Data = Annotated[Path, Argument(help="A folder from `generate` or `optimize`, or a CSV table.")]
 ModelFile = Annotated[Path, Option(help="The model file to write (.safetensors).")]
-RecipeFile = Annotated[Path | None, Option(help="A TOML file of training settings.")]
+SettingsFile = Annotated[
+    Path | None, Option("--settings", "--recipe", help="A TOML file of training settings.")
+]
 _JUDGED = {"cd_mean_counts": "Cd", "cl_mean": "Cl", "cm_mean": "Cm"}
 
 
@@ -33,17 +36,17 @@ class SplitName(StrEnum):
 def train(
     data: Data,
     out: ModelFile,
-    recipe: RecipeFile = None,
+    settings_file: SettingsFile = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Pre-train a base model on the Euler cases of a data set."""
     from omsurrogate.surrogate import training
     from omsurrogate.surrogate.examples import Examples
-    from omsurrogate.surrogate.recipe import BaseRecipe
+    from omsurrogate.surrogate.settings import BaseSettings
 
-    check_free(out, overwrite, inputs=(data, recipe))
-    settings, cases = _recipe(recipe, BaseRecipe), _read(data)
+    check_free(out, overwrite, inputs=(data, settings_file))
+    settings, cases = _settings(settings_file, BaseSettings), _read(data)
     examples, validation = Examples.for_training(cases, settings.physics)
     with progress_bar(counted=False) as bar:
         on_progress = partial(bar.advance, bar.add_task("Training", total=1))
@@ -56,7 +59,7 @@ def transfer(
     data: Data,
     out: ModelFile,
     model: ModelName = "default",
-    recipe: RecipeFile = None,
+    settings_file: SettingsFile = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -64,10 +67,14 @@ def transfer(
     from omsurrogate.surrogate import training
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.files import load_model
-    from omsurrogate.surrogate.recipe import AdapterRecipe
+    from omsurrogate.surrogate.settings import AdapterSettings
 
-    check_free(out, overwrite, inputs=(data, recipe, model))
-    start, settings, cases = load_model(model), _recipe(recipe, AdapterRecipe), _read(data)
+    check_free(out, overwrite, inputs=(data, settings_file, model))
+    start, settings, cases = (
+        load_model(model),
+        _settings(settings_file, AdapterSettings),
+        _read(data),
+    )
     examples, validation = Examples.for_training(cases, settings.physics)
     with progress_bar(counted=False) as bar:
         on_progress = partial(bar.advance, bar.add_task("Adapting", total=1))
@@ -114,13 +121,13 @@ def _read(data: Path) -> list[Case]:
     return read_table(data) if data.is_file() else read_cases(data) + read_runs(data)
 
 
-def _recipe(path: Path | None, kind: type[_Recipe]) -> _Recipe:
+def _settings(path: Path | None, kind: type[_Settings]) -> _Settings:
     from omsurrogate.settings import convert, read_toml
 
     return convert(read_toml(path), kind, str(path)) if path else kind()
 
 
-def _save(model: Model, cases: list[Case], recipe: str, out: Path) -> None:
+def _save(model: Model, cases: list[Case], recipe: Recipe, out: Path) -> None:
     """Store the model with its test errors. They are not shown, so that they steer no tuning."""
     from omsurrogate.surrogate import metrics
     from omsurrogate.surrogate.examples import Examples

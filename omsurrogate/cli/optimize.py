@@ -123,7 +123,8 @@ def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[Dra
     from omsurrogate.geometry.airfoil import Airfoil
     from omsurrogate.optimization.drag.case_file import read_case
     from omsurrogate.optimization.drag.constraints import Constraints
-    from omsurrogate.optimization.drag.problem import Cage, DragProblem, OperatingPoint
+    from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
+    from omsurrogate.optimization.drag.shapes import Cage
 
     given = {name: value for name, value in stated.items() if value is not None}
     if Path(source).suffix.lower() == ".toml":

@@ -16,7 +16,7 @@ from omsurrogate.cli.outputs import SOLVES, claimed
 from omsurrogate.errors import InputError
 
 if TYPE_CHECKING:
-    from omsurrogate.optimization.polar import Polar
+    from omsurrogate.analysis.polar import Polar
 
 MAX_POINTS = 1000
 FILES = ("polar.csv", "surfaces.csv", "polar.png")
@@ -56,10 +56,10 @@ def polar(
         raise InputError("Sweep one of --mach, --alpha and --cl, as in --alpha 0:4:0.5.")
     (swept,) = swept
 
+    from omsurrogate.analysis.point import Analysis, Condition
+    from omsurrogate.analysis.polar import sweep
     from omsurrogate.cfd.ledger import Ledger
     from omsurrogate.geometry.airfoil import Airfoil
-    from omsurrogate.optimization.analysis import Analysis, Condition
-    from omsurrogate.optimization.polar import sweep
     from omsurrogate.report.polar import as_csv, polar_figure, surfaces_as_csv
     from omsurrogate.report.style import as_image
     from omsurrogate.storage import write_together
@@ -108,7 +108,7 @@ def _numbers(text: str, name: str) -> list[float]:
 
 
 def _show_table(found: Polar) -> None:
-    from omsurrogate.optimization.polar import DIVERGENCE_SLOPE
+    from omsurrogate.analysis.polar import DIVERGENCE_SLOPE
     from omsurrogate.report.polar import heading
 
     print(printable(heading(found)))

@@ -2,32 +2,41 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from omsurrogate.components.variables import SurfaceComponent
+from omsurrogate.arrays import Named, Partials
+from omsurrogate.components.analytic import Evaluation
+from omsurrogate.components.surface import SurfaceComponent
 from omsurrogate.errors import InputError
 from omsurrogate.geometry import measures
 from omsurrogate.geometry.section import Section
 
 
 class AirfoilMeasures(SurfaceComponent):
-    """Measures an airfoil, per unit chord.
+    """Measures an airfoil, per unit chord, whatever its scale and pitch.
+
+    Options
+    -------
+    stations : sequence of float
+        The x/c, in (0, 1], of each thickness: 0.1, 0.2 ... 0.9 by default.
+    airfoil : Airfoil
+        The value of ``coords``, if nothing is connected to it.
+    units : str
+        The length unit of ``coords``, if your model gives it one.
 
     Inputs
     ------
-    coords : (n, 2)
+    coords : (points, 2)
 
     Outputs
     -------
     area : per chord squared
-    thickness : (stations,), across the chord; negative where the surfaces cross
+    thickness : (stations,), per chord
+        Measured across the chord line. It is negative where the surfaces cross.
     nose_radius, te_gap : per chord
-
-    Options
-    -------
-    stations : the x/c, in (0, 1], of each thickness; 0.1, 0.2 ... 0.9 by default
+        The radius of the leading edge, and the thickness of the trailing edge.
     """
 
     def initialize(self) -> None:
@@ -47,16 +56,23 @@ class AirfoilMeasures(SurfaceComponent):
         self.add_output("te_gap", desc="Trailing-edge thickness per chord")
 
     def setup_partials(self) -> None:
+        if len(shape := self.coords_shape()) != 2:
+            raise InputError(
+                f"{self.msginfo}: coords is {shape}. Give one section, as (points, 2)."
+            )
         self.declare_partials("*", "coords")
 
-    def compute(self, inputs: Any, outputs: Any) -> None:
-        self.check_order()
+    def evaluate(self, inputs: Named) -> Evaluation:
         section = Section(inputs["coords"])
-        outputs["area"] = measures.area(section)
-        outputs["thickness"] = measures.thickness(section, self._stations)
-        outputs["nose_radius"] = measures.nose_radius(section)
-        outputs["te_gap"] = section.te_gap
+        values = {
+            "area": measures.area(section),
+            "thickness": measures.thickness(section, self._stations),
+            "nose_radius": measures.nose_radius(section),
+            "te_gap": section.te_gap,
+        }
 
-    def compute_partials(self, inputs: Any, partials: Any) -> None:
-        for name, rows in measures.derivatives(Section(inputs["coords"]), self._stations).items():
-            partials[name, "coords"] = rows.reshape(len(rows), -1)
+        def derivatives(of: Sequence[str]) -> Partials:
+            found = measures.derivatives(section, self._stations)
+            return {name: {"coords": found[name].reshape(1, len(found[name]), -1)} for name in of}
+
+        return Evaluation(values, derivatives)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import openmdao.api as om
 
+from omsurrogate.components.internals import connections
 from omsurrogate.errors import InputError
 
 
@@ -25,7 +26,7 @@ def check_order(model: om.Group, only: str | None = None) -> None:
         if isinstance(system, om.Group)
         and not isinstance(system.nonlinear_solver, om.NonlinearRunOnce | None)
     ]
-    for target, source in model._conn_global_abs_in2out.items():
+    for target, source in connections(model).items():
         reader, writer = target.rpartition(".")[0], source.rpartition(".")[0]
         if only not in (None, reader) or reader not in turn or turn.get(writer, 0) <= turn[reader]:
             continue

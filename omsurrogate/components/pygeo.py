@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import openmdao.api as om
 
-from omsurrogate.arrays import Array
-from omsurrogate.components.variables import declare_units
+from omsurrogate.arrays import Array, Named, Partials
+from omsurrogate.components.analytic import AnalyticComponent, Evaluation
+from omsurrogate.components.surface import declare_units
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.ffd import outside_cage
@@ -17,7 +18,7 @@ INSIDE = 1e-9  # of the chord: how closely pyGeo must have embedded a point
 _METHODS = ("addPointSet", "getValues", "setDesignVars", "update", "totalSensitivity")
 
 
-class PyGeoGeometry(om.ExplicitComponent):
+class PyGeoGeometry(AnalyticComponent):
     """Deforms an airfoil with a ``DVGeometry`` or a ``DVGeometryCST``. x is aft and y is up.
 
     A ``DVGeometryCST`` keeps the airfoil's x stations, and takes y from its own curves.
@@ -45,6 +46,7 @@ class PyGeoGeometry(om.ExplicitComponent):
         declare_units(self)
 
     def setup(self) -> None:
+        super().setup()
         geometry, coords = self.options["DVGeo"], self.options["airfoil"].coords
         if not all(hasattr(geometry, method) for method in _METHODS):
             raise InputError(
@@ -60,14 +62,18 @@ class PyGeoGeometry(om.ExplicitComponent):
         self.add_output("coords", coords.copy(), units=self.options["units"], desc="Surface points")
         self.declare_partials("coords", "*")
 
-    def compute(self, inputs: Any, outputs: Any) -> None:
-        outputs["coords"] = self._update(inputs)[:, :2]
+    def evaluate(self, inputs: Named) -> Evaluation:
+        def derivatives(of: Sequence[str]) -> Partials:
+            count = len(self._update(inputs))
+            seeds = np.eye(3 * count).reshape(count, 3, count, 3)[:, :2].reshape(-1, count, 3)
+            found = self.options["DVGeo"].totalSensitivity(seeds, self._name)
+            return {
+                "coords": {
+                    name: rows.real.reshape(1, 2 * count, -1) for name, rows in found.items()
+                }
+            }
 
-    def compute_partials(self, inputs: Any, partials: Any) -> None:
-        count = len(self._update(inputs))
-        seeds = np.eye(3 * count).reshape(count, 3, count, 3)[:, :2].reshape(-1, count, 3)
-        for name, rows in self.options["DVGeo"].totalSensitivity(seeds, self._name).items():
-            partials["coords", name] = rows
+        return Evaluation({"coords": self._update(inputs)[:, :2]}, derivatives)
 
     def _update(self, inputs: Any) -> np.ndarray:
         geometry = self.options["DVGeo"]

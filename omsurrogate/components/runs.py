@@ -7,18 +7,16 @@ ended, so `Runs` wraps those methods on the one `Problem` that holds the compone
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
-from functools import partial, update_wrapper
 from typing import Any
 
 import openmdao.api as om
 
-_ATTRIBUTE = "_omsurrogate_runs"
+from omsurrogate.components.internals import problems_in_setup, wrap_methods
 
 
 class Runs:
-    """Holds each component's latest check until the run in progress ends.
+    """Holds each component's latest check until the problem's run in progress ends.
 
     Attributes
     ----------
@@ -26,30 +24,20 @@ class Runs:
         Whether an optimizer is running, so that any evaluation may be a trial step.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, problem: om.Problem) -> None:
         self.optimizing = False
+        self._problem = problem
         self._checks: dict[om.ExplicitComponent, Callable[[], None]] | None = None
+        wrap_methods(problem, ("run_model", "run_driver", "find_feasible"), self._run)
 
     @classmethod
     def of_problem_in_setup(cls) -> Runs:
         """Those of the outermost `Problem` that is being set up. Call it from ``setup``."""
-        # A component has no reference to its problem, which is found among the callers instead.
-        problem, frame = None, inspect.currentframe()
-        while frame := frame and frame.f_back:
-            if frame.f_code.co_name in ("setup", "final_setup"):
-                caller = frame.f_locals.get("self")
-                problem = caller if isinstance(caller, om.Problem) else problem
-        if problem is None:
-            return cls()
-        if not hasattr(problem, _ATTRIBUTE):
-            runs = cls()
-            setattr(problem, _ATTRIBUTE, runs)
-            for name in ("run_model", "run_driver", "find_feasible"):
-                if run := getattr(problem, name, None):
-                    wrapped = partial(runs._run, problem, name, run)
-                    setattr(problem, name, update_wrapper(wrapped, run, updated=()))
-        found: Runs = getattr(problem, _ATTRIBUTE)
-        return found
+        problem = problems_in_setup()[-1]
+        if not hasattr(problem, "omsurrogate_runs"):
+            problem.omsurrogate_runs = cls(problem)
+        runs: Runs = problem.omsurrogate_runs
+        return runs
 
     def check_result(self, component: om.ExplicitComponent, check: Callable[[], None]) -> None:
         """Call ``check`` if the evaluation that it judges is the component's last of the run."""
@@ -58,10 +46,9 @@ class Runs:
         else:
             self._checks[component] = check
 
-    def _run(
-        self, problem: om.Problem, name: str, run: Callable[..., Any], *args: Any, **options: Any
-    ) -> Any:
-        sampling = name == "run_driver" and not problem.driver.supports["optimization"]
+    def _run(self, name: str, run: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+        driver = self._problem.driver
+        sampling = name == "run_driver" and not driver.supports["optimization"]
         # Each case of a design of experiments is a result, and is checked at once.
         if sampling or self._checks is not None:
             return run(*args, **options)
@@ -76,6 +63,6 @@ class Runs:
                 check()
         except om.AnalysisError:
             if name != "run_model":
-                problem.driver.result.success = False
+                driver.result.success = False
             raise
         return result

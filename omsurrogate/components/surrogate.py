@@ -3,80 +3,85 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Protocol
 
 import numpy as np
 import openmdao.api as om
-import torch
-from torch import Tensor
 
 from omsurrogate import advice
-from omsurrogate.arrays import Array
-from omsurrogate.cfd.variables import COEFFICIENTS
-from omsurrogate.components.derivatives import is_needed
+from omsurrogate.arrays import Array, Named
+from omsurrogate.components.aero import AeroComponent
+from omsurrogate.components.analytic import Evaluation
 from omsurrogate.components.runs import Runs
-from omsurrogate.components.variables import AERO_INPUTS, AeroComponent
 from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.section import Section
 from omsurrogate.surrogate.files import load_model
-from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
-from omsurrogate.surrogate.layers import Values
 from omsurrogate.surrogate.model import Model
-from omsurrogate.surrogate.transforms import FORCES
+from omsurrogate.surrogate.response import Response
 
 LEAST_MARGIN = -1e-3  # of a result: an optimizer meets a constraint at 0 only to its tolerance
 
 
-class VerifiedDesign(NamedTuple):
-    """Where `VerifiedDriver` left a component, with the solver's values as its outputs.
+class Correction(Protocol):
+    """What a solver has found about a component's nodes. `VerifiedDriver` makes and owns these."""
 
-    Attributes
-    ----------
-    row
-        The network's inputs there.
-    corrects_network
-        False if the correction stands in for the network, and so is of no use at other designs.
-    """
+    def verified(self, inputs: Named, optimizing: bool) -> np.ndarray:
+        """For each node, whether the corrected outputs at these inputs stand for the solver's."""
 
-    row: Array
-    corrects_network: bool
+    def apply(
+        self, verified: np.ndarray, nodes: np.ndarray, inputs: Named, outputs: Named
+    ) -> Named:
+        """The corrected outputs. After ``verified``, the arguments are those of an `Adjustment`."""
 
 
 class SurrogateAero(AeroComponent):
-    """Predicts the flow with a trained model. Partials are by autograd, in double precision.
+    """Predicts the flow with a trained model. Partials are from autograd, in double precision.
 
-    Inputs
-    ------
-    coords : (n, 2)
-    mach, reynolds : no units
-    alpha : degrees, from the x axis of ``coords``
-
-    Outputs
-    -------
-    cl, cd, cm : ``cm`` about the quarter chord, nose-up positive
-    cp : at `CP_X`
-    cl_uncertainty, cd_uncertainty, cm_uncertainty : the half-width of a 90% interval; 0 if verified
-    domain_margin : positive inside the model's domain
-
-    A run that ends outside the domain raises `AnalysisError`, unless a solver has verified that
-    design. An optimizer's trial steps and a nonlinear solver's iterates may lie anywhere.
+    A run that ends outside the model's domain raises `AnalysisError`, unless a solver has verified
+    that design. An optimizer's trial steps and a nonlinear solver's iterates may lie anywhere.
 
     Options
     -------
-    model : a `Model`, a shipped model's name or a model file
-    strict : False gives a warning in place of the error outside the domain
+    num_nodes : int
+        The number of flows, N. Without it there is one, and ``cp`` has no axis for it.
+    given : "alpha" or "cl"
+        With ``"cl"``, the lift is an input and ``alpha`` is an output.
+    model : Model, str or Path
+        A model, a shipped model's name, or a model file.
+    strict : bool
+        False gives a warning in place of the error outside the domain.
+    mach, alpha, cl, reynolds : float or (N,)
+        First values of those inputs: 0.5, 0, 0.5 and 1e7 by default.
+    airfoil : Airfoil, or a list of N
+        The value of ``coords``, if nothing is connected to it.
+    units : str
+        The length unit of ``coords``, if your model gives it one.
+
+    Inputs
+    ------
+    coords : (points, 2), or (N, points, 2) for a section at each node
+    mach, reynolds : (N,)
+        The Reynolds number is on the chord.
+    alpha : (N,), degrees
+        From the x axis of ``coords``.
+
+    Outputs
+    -------
+    cl, cd, cm : (N,)
+        Per unit chord. Cm is about the quarter chord, nose-up positive.
+    cp : (N, 129)
+        At `CP_X`. A model with further outputs adds those.
+    cl_uncertainty, cd_uncertainty, cm_uncertainty : (N,)
+        The half-width of a 90% interval, at the node's alpha. It is 0 for a verified design.
+    domain_margin : (N,)
+        Positive inside the model's domain.
 
     Attributes
     ----------
-    correction
-        Maps the network's row of inputs and its outputs to corrected outputs. `VerifiedDriver`
-        sets it, and the two below.
-    verifying
-        True while that driver runs. The outputs then stand for the solver's, with no uncertainty.
-    verified
-        The design that it ended on.
+    model : Model
+    correction : Correction or None
+        That of the last `VerifiedDriver` to run on it.
     """
 
     def initialize(self) -> None:
@@ -92,77 +97,44 @@ class SurrogateAero(AeroComponent):
         super().setup()
         model = self.options["model"]
         self.model: Model = model if isinstance(model, Model) else load_model(model)
-        self.correction: Callable[[Tensor, Tensor], Tensor] | None = None
-        self.verifying = False
-        self.verified: VerifiedDesign | None = None
+        self.correction: Correction | None = None
+        self.add_variables(self.model.outputs)
         self._runs = Runs.of_problem_in_setup()
 
-    def setup_partials(self) -> None:
-        self.declare_partials("*", "*")
-
-    def compute(self, inputs: Any, outputs: Any) -> None:
-        self.check_order()
-        row = self._read(inputs)[1]
-        verified = self._is_verified(row)
-        with np.errstate(all="ignore"):
-            values, quantities = self._predict(row, verified)
-        if not all(np.isfinite(value).all() for value in values.values()):
-            self.read_airfoil(inputs)  # names the fault, if it is in the points
-            raise om.AnalysisError(f"{self.msginfo}: the prediction is not finite.")
-        for name, value in values.items():
-            outputs[name] = value
-        self._runs.check_result(self, partial(self._check_domain, quantities, verified))
-
-    def compute_partials(self, inputs: Any, partials: Any) -> None:
-        section, row = self._read(inputs)
-        leaf = torch.from_numpy(row).requires_grad_()
-        values = self._predict(leaf, self._is_verified(row))[0]
-        values = {of: value for of, value in values.items() if is_needed(self, of) is not False}
-        if not values:
-            return
-        flat = torch.cat([value.flatten() for value in values.values()])
-        seeds = torch.eye(len(flat), dtype=flat.dtype)
-        (by_row,) = torch.autograd.grad(flat, leaf, seeds, is_grads_batched=True)
-        gradients = iter(pull_back(section, by_row.numpy()))
-        for of, value in values.items():
-            own = [next(gradients) for _ in range(value.numel())]
-            for wrt in AERO_INPUTS:
-                partials[of, wrt] = np.array([np.ravel(getattr(one, wrt)) for one in own])
-
-    def _read(self, inputs: Any) -> tuple[Section, Array]:
-        flow = self.read_flow(inputs)
+    def evaluate(self, inputs: Named) -> Evaluation:
+        with self.as_analysis_error():
+            self.check_conditions(inputs)
+        coords = inputs["coords"]
         with np.errstate(all="ignore"):  # bad points show as a prediction that is not finite
-            section = Section(inputs["coords"])
-            return section, input_row(section, flow.mach, flow.alpha, flow.reynolds)
+            sections = [Section(points) for points in coords.reshape(-1, *coords.shape[-2:])]
+        verified, adjust = np.zeros(self.node_count, bool), None
+        if self.correction is not None:
+            verified = self.correction.verified(inputs, self._runs.optimizing)
+            adjust = partial(self.correction.apply, verified)
+        flows = {name: inputs[name] for name in self.conditions}
+        found = Response(self.model, sections, flows, adjust)
+        values = {name: found.values[name] for name in self.varying_outputs()}
+        if not all(np.isfinite(value).all() for value in values.values()):
+            with self.as_analysis_error():
+                self.airfoils(coords)  # names the fault, if it is in the points
+            raise om.AnalysisError(f"{self.msginfo}: the prediction is not finite.")
+        self._runs.check_result(self, partial(self._check_domain, found.quantities, verified))
+        return Evaluation(values, found.derivatives)
 
-    def _is_verified(self, row: Array) -> bool:
-        """Whether the outputs at ``row`` stand for the solver's."""
-        # To another optimizer, one design without uncertainty would be a jump in the objective.
-        if self.verifying or self.verified is None or self._runs.optimizing:
-            return self.verifying
-        return np.allclose(row, self.verified.row, rtol=1e-8, atol=1e-9)
-
-    def _check_domain(self, quantities: Array, verified: bool) -> None:
-        if verified:
+    def _check_domain(self, quantities: Array, verified: np.ndarray) -> None:
+        domain = self.model.domain
+        outside = (domain.margins(quantities).min(axis=1) < LEAST_MARGIN) & ~verified
+        if not outside.any():
             return
         try:
-            self.model.domain.check(quantities, LEAST_MARGIN)
+            domain.check(quantities[outside.argmax()], LEAST_MARGIN)
         except OutsideDomainError as error:
-            message = f"{self.msginfo}: {advice.instead(error, advice.COMPONENT)}"
+            where = self.msginfo
+            if self.options["num_nodes"]:
+                where += (
+                    f", node {outside.argmax()} ({outside.sum()} of {outside.size} are outside)"
+                )
+            message = f"{where}: {advice.instead(error, advice.COMPONENT)}"
             if self.options["strict"]:
                 raise om.AnalysisError(message) from error
             warnings.warn(message, om.OpenMDAOWarning, stacklevel=1)
-
-    def _predict(self, row: Values, verified: bool) -> tuple[dict[str, Values], Values]:
-        """The outputs by name, and the domain's quantities."""
-        (outputs,), (doubts,), quantities = self.model.assess(*split_inputs(row[None]))
-        correctable = verified or self.verified is None or self.verified.corrects_network
-        if verified:
-            doubts = 0 * doubts
-        if self.correction is not None and correctable:
-            corrected = self.correction(torch.as_tensor(row), torch.as_tensor(outputs))
-            outputs = corrected if isinstance(row, Tensor) else corrected.numpy()
-        values = dict(zip(COEFFICIENTS, outputs[:FORCES], strict=True))
-        values |= {f"{name}_uncertainty": doubts[n] for n, name in enumerate(COEFFICIENTS)}
-        values |= {"cp": outputs[FORCES:], "domain_margin": self.model.domain.margin(quantities)}
-        return values, quantities

@@ -32,3 +32,15 @@ Pressure follows surface slope, so distance between these measures how unlike tw
 
 SLOPE_BANDS = SLOPES.diagonal().copy(), SLOPES.diagonal(1).copy()
 """All of `SLOPES` that is not zero: the weight of a step's own ordinate, and of the one before."""
+
+
+def _zero_lift_weights() -> Array:
+    angles = np.arccos(1 - 2 * np.append(0, STATIONS))
+    by_slope = (1 - np.cos((angles[1:] + angles[:-1]) / 2)) * np.diff(angles) / np.pi
+    by_rise = by_slope / np.diff(STATIONS, prepend=0)
+    by_camber = -np.diff(by_rise, append=0)
+    return np.degrees(np.tile(by_camber / 2, 2))
+
+
+ZERO_LIFT_ANGLE = _zero_lift_weights()
+"""``ordinates @ ZERO_LIFT_ANGLE`` is thin-airfoil theory's, in degrees from the chord."""

@@ -96,6 +96,19 @@ class Section:
         by_coords[:, [0, -1]] -= by_coords.sum(axis=1, keepdims=True) / 2
         return np.stack([by_coords.real, -by_coords.imag], axis=-1)
 
+    def pull_back_ordinates(self, by_ordinate: Array, by_pitch: Array) -> Array:
+        """`pull_back` for functions of `ordinates` and `pitch`. It gives a flat row for each."""
+        if len(by_pitch) > 2 * by_ordinate.shape[1]:
+            return np.column_stack([by_ordinate, by_pitch]) @ self.jacobian
+        by_sample = np.multiply(1j, by_ordinate).reshape(len(by_pitch), 2, -1)
+        return self.pull_back(STATIONS, by_sample, by_pitch).reshape(len(by_pitch), -1)
+
+    @cached_property
+    def jacobian(self) -> Array:
+        """A row for each of the `ordinates`, and a last for `pitch`, by the flattened points."""
+        seeds = np.eye(self.ordinates.size + 1)
+        return self.pull_back_ordinates(seeds[:, :-1], seeds[:, -1])
+
     @cached_property
     def _usual(self) -> _Samples:
         return self._locate(STATIONS)

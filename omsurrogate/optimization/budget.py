@@ -16,7 +16,7 @@ class Budget:
         self._run_before = ledger.solves_run
 
     def allows(self, solves: int) -> bool:
-        """Whether that many more fit, at the pace of those run so far."""
+        """Whether that many more fit, if each takes as long as those run so far."""
         if self._spent + solves > self._solves:
             return False
         elapsed = time.monotonic() - self._start

@@ -1,175 +1,202 @@
 """Correct one `SurrogateAero` with what the solver has found.
 
-A Gaussian process over position models the network's error in Cl, Cd and Cm. Well outside its
-domain the network is left out, and the process models the coefficients themselves.
+For each node, a Gaussian process over position models the network's error in the scalar outputs
+that matter. The other outputs, such as Cp, keep the error that they had at one solve, the *anchor*.
+Well outside its domain the network is left out, and the process models the outputs themselves.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Flow, Gradient, Solution
-from omsurrogate.cfd.solver import Weights
-from omsurrogate.components.surrogate import SurrogateAero, VerifiedDesign
-from omsurrogate.components.variables import AERO_INPUTS
-from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization import position
-from omsurrogate.optimization.kriging import Kriging, Sample, Slopes
-from omsurrogate.surrogate.backward import force_jacobian
-from omsurrogate.surrogate.inputs import pull_back, split_inputs
-from omsurrogate.surrogate.transforms import FORCES
-
-DRAG_SCALE = 0.005  # above this, drag is corrected by a factor and not by a sum
-MEMORY = 12  # solves
-LEAST_MARGIN = -0.5  # of the domain, at which the network is still of use
-ANCHOR_TRUST = 100.0  # the noise of the solve that the correction is anchored at is this much less
-SLOPE_NOISE = 0.01  # of a gradient's norm: shocks catch slightly on the cells that they cross
-# Of Cl, scaled Cd and Cm: a converged solve's scatter, the network's error, and their own range.
-VALUE_NOISE = np.array([1e-4, 4e-4, 3e-5])
-USUAL_ERROR = np.array([0.008, 0.03, 0.002])
-USUAL_RANGE = np.array([0.2, 0.2, 0.03])
+from omsurrogate.arrays import Named, take
+from omsurrogate.cfd.flow import Solution
+from omsurrogate.cfd.variables import COEFFICIENTS
+from omsurrogate.components.surrogate import SurrogateAero
+from omsurrogate.errors import InputError
+from omsurrogate.optimization.kriging import Interpolant, fit_kriging
+from omsurrogate.optimization.observation import Observation, from_corrected, sizes_of, to_corrected
+from omsurrogate.optimization.position import positions
+from omsurrogate.optimization.tuning import FIT
+from omsurrogate.surrogate.response import Response
 
 
-@dataclass(eq=False)
-class Evidence:
-    """One solve, beside what the network says there. Outputs and slopes have drag scaled.
+class _Fitted(NamedTuple):
+    """For all nodes: the modelled errors, the other outputs' errors, and who uses the network."""
 
-    Attributes
+    errors: Interpolant
+    offsets: dict[str, Tensor]
+    with_network: np.ndarray
+
+
+class Correction:
+    """The solves of one component's nodes, and the fit to them. A driver makes one for each run.
+
+    While the run lasts, the corrected outputs stand for the solver's, and have no uncertainty.
+    Afterwards they do so only at the design that it ended on.
+
+    Parameters
     ----------
-    shifts
-        Takes a step in the design's variables to the change in position.
-    unit_moves
-        For each of the orthonormal ``directions`` in position, the change of inputs that gives it.
+    aero
+        The component.
+    solved
+        The outputs that the solver gives.
     """
 
-    solution: Solution
-    position: Array
-    solved: Array
-    predicted: Array
-    margin: float
-    shifts: Array = field(init=False)
-    directions: Array = field(init=False)
-    unit_moves: Array = field(init=False)
-    predicted_slopes: Array = field(init=False)
-    gradients: list[tuple[Weights, Gradient]] = field(default_factory=list)
+    def __init__(self, aero: SurrogateAero, solved: Collection[str]) -> None:
+        self.aero, self._solved = aero, solved
+        self._outputs = {k: v for k, v in aero.results.items() if k in (*solved, "alpha")}
+        for name in filter(aero.is_used, aero.results.keys() - self._outputs.keys()):
+            raise InputError(f"The model uses `{name}`, which this solver cannot verify.")
+        self.modelled = {
+            name: output
+            for name, output in self._outputs.items()
+            if name in (*COEFFICIENTS, "alpha") or (aero.is_used(name) and not output.along_surface)
+        }
+        self.reset()
 
-    @property
-    def in_reach(self) -> bool:
-        """Whether the network is of use here."""
-        return self.margin >= LEAST_MARGIN
-
-    def sample(self, with_network: bool, trust: float) -> Sample:
-        slopes = []
-        for weights, gradient in self.gradients:
-            mix = np.array([weights.get(n, 0) for n in ("cl", "cd", "cm")]) * [
-                1,
-                np.hypot(self.solution.cd, DRAG_SCALE),
-                1,
-            ]
-            solved = position.flat(gradient) @ self.unit_moves
-            # The terms of a weighted sum may cancel, but their noise does not.
-            terms = mix[:, None] * self.predicted_slopes * with_network
-            size = max(np.linalg.norm(solved), np.linalg.norm(terms))
-            noise = float(SLOPE_NOISE * size / np.sqrt(max(len(solved), 1)) / trust)
-            slopes.append(Slopes(mix, self.directions, solved - terms.sum(axis=0), noise))
-        errors = (self.solved - self.predicted * with_network)[:FORCES]
-        return Sample(self.position, errors, VALUE_NOISE / trust, slopes)
-
-
-class Corrector:
-    """Keeps the evidence on one component, and fits that component's ``correction`` to it."""
-
-    def __init__(self, aero: SurrogateAero) -> None:
-        self.aero = aero
-        self._evidence: list[Evidence] = []
+    def reset(self) -> None:
+        """Forget every solve, so that the component gives the network's own predictions."""
+        self._history: list[list[Observation]] = [[] for _ in range(self.aero.node_count)]
+        self._fitted: _Fitted | None = None
         self._fitted_to: object = None
+        self._result: Named | None = None
+        self._nudge: tuple[int, str, float] | None = None
+        self._in_charge = False
 
     def begin(self) -> None:
-        """Take over the component, which drops what an earlier run left in it."""
-        aero = self.aero
-        aero.correction, aero.verified, aero.verifying = None, None, True
+        """Begin a run. The component applies this correction from now on, and no earlier one."""
+        self.aero.correction, self._in_charge = self, True
 
-    def end(self, at: Evidence | None) -> None:
-        """Hand the component back: anchored ``at`` a solve, or uncorrected if the run broke off."""
-        self.aero.verifying = False
-        if at is None:
-            self.aero.correction = None
-        else:
-            self.aero.verified = VerifiedDesign(position.row_of(self.inputs()), at.in_reach)
+    def finish(self) -> None:
+        """End the run. The component's present inputs are the design that was verified."""
+        self._result, self._in_charge = self.inputs(), False
 
-    def inputs(self) -> Array:
+    def inputs(self) -> Named:
         """The component's present inputs."""
-        return np.hstack([self.aero.get_val(name).ravel() for name in AERO_INPUTS])
+        return {name: self.aero.get_val(name).copy() for name in ("coords", *self.aero.conditions)}
 
-    def case(self) -> tuple[Airfoil, Flow]:
-        inputs = self.inputs()
-        return Airfoil(inputs[:-3].reshape(-1, 2)), Flow(*inputs[-3:].tolist())
+    def observe(self, inputs: Named, solutions: Sequence[Solution]) -> list[Observation]:
+        """Take a solution for each node, of the flows at these ``inputs``."""
+        flows = {name: inputs[name] for name in self.aero.conditions}
+        predicted = self._predict(solutions, flows).values
+        for node, (history, solution) in enumerate(zip(self._history, solutions, strict=True)):
+            own = take(predicted, node)
+            given = solution, take(flows, node), self.modelled
+            history.append(Observation(*given, own, float(own["domain_margin"])))
+        return [history[-1] for history in self._history]
 
-    def add_solution(self, solution: Solution) -> Evidence:
-        model, inputs = self.aero.model, position.inputs_of(solution)
-        (outputs,), _, values = model.assess(*split_inputs(position.row_of(inputs)[None]))
-        solved = np.hstack([solution.cl, solution.cd, solution.cm, solution.cp])
-        solved, predicted = (_scaled(torch.tensor(row)).numpy() for row in (solved, outputs))
-        margin = model.domain.margin(values).item()
-        self._evidence.append(
-            Evidence(solution, position.position(inputs), solved, predicted, margin)
-        )
-        return self._evidence[-1]
+    def forget(self, observations: Sequence[Observation]) -> None:
+        """Leave a solve of each node out of later fits."""
+        for history, observation in zip(self._history, observations, strict=True):
+            history.remove(observation)
 
-    def forget(self, evidence: Evidence) -> None:
-        self._evidence.remove(evidence)
+    def add_moves(self, observations: Sequence[Observation], moves: Named) -> None:
+        """``moves`` are the derivatives of `inputs`, with a last axis for the design variables."""
+        flows = {k: np.array([o.conditions[k] for o in observations]) for k in self.aero.conditions}
+        found = self._predict([one.solution for one in observations], flows)
+        slopes, count = found.derivatives(list(self.modelled)), moves["mach"].shape[-1]
+        of_points = moves["coords"].reshape(-1, observations[0].solution.airfoil.coords.size, count)
+        for node, observation in enumerate(observations):
+            own = {name: moves[name][node, None] for name in flows}
+            own["coords"] = of_points[node % len(of_points)]
+            observation.add_reach(own, {name: take(by, node) for name, by in slopes.items()})
 
-    def add_moves(self, evidence: Evidence, moves: Array) -> None:
-        """``moves`` has a column of input changes for each of the design's variables."""
-        inputs = position.inputs_of(evidence.solution)
-        to_position = position.position_jacobian(inputs)
-        evidence.shifts = to_position @ moves
-        # Flow inputs may follow the outputs of a coupled model, so each can also move alone.
-        alone = np.eye(len(moves))[:, -3:][:, np.abs(moves[-3:]).any(axis=1)]
-        moves = np.hstack([moves, alone])
-        shifts = to_position @ moves
-        sizes = np.linalg.norm(shifts, axis=0)
-        telling = sizes > 0
-        directions, gains, mixes = np.linalg.svd(shifts[:, telling] / sizes[telling], False)
-        rank = int((gains > 1e-6).sum())
-        evidence.directions = directions[:, :rank]
-        evidence.unit_moves = moves[:, telling] / sizes[telling] @ mixes[:rank].T / gains[:rank]
-
-        *_, outputs, by_row = force_jacobian(self.aero.model.in_numpy, position.row_of(inputs))
-        by_row[1] /= np.hypot(outputs[1], DRAG_SCALE)
-        gradients = pull_back(evidence.solution.airfoil.section, by_row)
-        evidence.predicted_slopes = (
-            np.array([position.flat(g) for g in gradients]) @ evidence.unit_moves
-        )
-
-    def anchor(self, at: Evidence) -> None:
-        """Make the component agree with the solver at ``at``, and follow the evidence near it."""
-        others = [e for e in self._evidence if e is not at and (e.in_reach or not at.in_reach)]
-        others.sort(key=lambda evidence: float(np.linalg.norm(evidence.position - at.position)))
-        used = [at, *others[: MEMORY - 1]]
-        state = [(evidence, len(evidence.gradients)) for evidence in used]
+    def anchor(self, anchors: Sequence[Observation]) -> None:
+        """Agree with the solver at each node's anchor, and follow its nearest other solves."""
+        used = list(map(_nearest, anchors, self._history))
+        state = [[(one, len(one.gradients)) for one in some] for some in used]
         if state == self._fitted_to:
             return
-        with_network = at.in_reach
-        samples = [e.sample(with_network, ANCHOR_TRUST if e is at else 1) for e in used]
-        errors = Kriging(samples, USUAL_ERROR if with_network else USUAL_RANGE)
-        cp_error = torch.tensor((at.solved - at.predicted * with_network)[FORCES:])
+        offsets = {
+            name: torch.tensor(np.array([at.error(output, at.uses_network) for at in anchors]))
+            for name, output in self._outputs.items()
+            if name not in self.modelled
+        }
+        errors = Interpolant.stacked(list(map(self._fit, used)))
+        self._fitted = _Fitted(errors, offsets, np.array([at.uses_network for at in anchors]))
+        self._fitted_to = state
 
-        def correct(row: Tensor, outputs: Tensor) -> Tensor:
-            error = torch.cat([errors(position.position_of_row(row)), cp_error])
-            return _unscaled(_scaled(outputs) + error if with_network else error)
+    @contextmanager
+    def nudged(self, node: int, output: str, size: float) -> Iterator[None]:
+        """Add ``size`` to one output of one node, to see what depends on it."""
+        self._nudge = node, output, size
+        try:
+            yield
+        finally:
+            self._nudge = None
 
-        self.aero.correction, self._fitted_to = correct, state
+    def verified(self, inputs: Named, optimizing: bool) -> np.ndarray:
+        """For each node, whether the outputs at these inputs stand for the solver's."""
+        count = self.aero.node_count
+        # To another optimizer, one design without uncertainty would be a jump in the objective.
+        if self._result is None or optimizing:
+            return np.full(count, self._in_charge)
+        same: Named = {
+            k: np.isclose(inputs[k], v, rtol=1e-8, atol=1e-9) for k, v in self._result.items()
+        }
+        return np.asarray(same.pop("coords").all(axis=(-2, -1)) & np.all([*same.values()], axis=0))
+
+    def apply(
+        self, verified: np.ndarray, nodes: np.ndarray, inputs: Named, outputs: Named
+    ) -> Named:
+        """The outputs of some nodes, corrected. They are tensors or arrays, as they were given."""
+        is_numpy = isinstance(outputs["cd"], np.ndarray)
+        inputs, found = ({k: torch.as_tensor(v) for k, v in d.items()} for d in (inputs, outputs))
+        for name in found.keys() & {f"{output}_uncertainty" for output in self._solved}:
+            found[name] = found[name] * torch.from_numpy(~verified[nodes])
+        if self._fitted is not None:
+            found |= self._corrected(self._fitted, verified, nodes, inputs, found)
+        if self._nudge is not None:
+            node, name, size = self._nudge
+            found[name] = found[name] + torch.from_numpy(size * (nodes == node))
+        return {name: value.numpy() for name, value in found.items()} if is_numpy else found
+
+    def _corrected(
+        self,
+        fitted: _Fitted,
+        verified: np.ndarray,
+        nodes: np.ndarray,
+        inputs: Named,
+        outputs: Named,
+    ) -> Named:
+        modelled = fitted.errors.take(nodes)(positions(inputs))
+        errors = dict(zip(self.modelled, modelled.T, strict=True)) | take(fitted.offsets, nodes)
+        # A fit that stands in for the network is of no use away from the design that it ended on.
+        masks = fitted.with_network[nodes], (fitted.with_network | verified)[nodes]
+        corrected = {}
+        for name, output in self._outputs.items():
+            kept, applies = (
+                torch.from_numpy(m[:, None] if output.along_surface else m) for m in masks
+            )
+            base = to_corrected(output, outputs[name]).where(kept, 0)
+            corrected[name] = from_corrected(output, base + errors[name]).where(
+                applies, outputs[name]
+            )
+        return corrected
+
+    def _predict(self, solutions: Sequence[Solution], flows: Named) -> Response:
+        shared = self.aero.get_val("coords").ndim == 2
+        sections = [one.airfoil.section for one in (solutions[:1] if shared else solutions)]
+        return Response(self.aero.model, sections, flows)
+
+    def _fit(self, observations: list[Observation]) -> Interpolant:
+        anchor, *others = observations
+        with_network = anchor.uses_network
+        samples = [anchor.sample(with_network, FIT.anchor_weight)]
+        samples += [other.sample(with_network, 1) for other in others]
+        usual = FIT.usual_error if with_network else FIT.usual_range
+        return fit_kriging(samples, sizes_of(self.modelled, usual))
 
 
-def _scaled(outputs: Tensor) -> Tensor:
-    return torch.cat([outputs[:1], torch.asinh(outputs[1:2] / DRAG_SCALE), outputs[2:]])
-
-
-def _unscaled(scaled: Tensor) -> Tensor:
-    return torch.cat([scaled[:1], torch.sinh(scaled[1:2]) * DRAG_SCALE, scaled[2:]])
+def _nearest(anchor: Observation, history: list[Observation]) -> list[Observation]:
+    """The anchor, and then the solves nearest to it that its fit can use."""
+    others = [o for o in history if o is not anchor and (o.uses_network or not anchor.uses_network)]
+    others.sort(key=lambda other: float(np.linalg.norm(other.position - anchor.position)))
+    return [anchor, *others[: FIT.memory - 1]]

@@ -9,29 +9,56 @@ from openmdao.core.driver import Driver
 
 from omsurrogate.cfd.builtin import Builtin
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.components.internals import NamedDriver, problem_of
+from omsurrogate.components.surrogate import SurrogateAero
+from omsurrogate.errors import InputError
 from omsurrogate.optimization.budget import Budget
+from omsurrogate.optimization.correction import Correction
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.log import Log
 from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Outcome
+from omsurrogate.optimization.phases import optimize
 from omsurrogate.optimization.proposals import Proposer
-from omsurrogate.optimization.trust_region import TrustRegion
+from omsurrogate.optimization.search import Search
 from omsurrogate.optimization.verifier import Verifier
 
 SOLVES_PER_FLOW = 30
 
 
-class VerifiedDriver(Driver):
+class VerifiedDriver(NamedDriver):
     """Optimizes a model with `SurrogateAero` in it, checking each step with a flow solver.
 
     The model is left at a design that the solver has evaluated, and its outputs are the solver's.
     If the starting design cannot be solved there is no such design, and `SolveError` is raised.
 
+    Options
+    -------
+    solver : Solver
+        What checks each step: `Builtin()` by default, `SU2()`, `ADflow()` or your own.
+    optimizer : Driver
+        The OpenMDAO driver that searches the corrected surrogate. SLSQP by default.
+    max_solves : int
+        The most flow and adjoint solves of a run. By default, 30 for each node of each surrogate.
+    max_seconds : float
+        The most time on the clock.
+    verify_every : int
+        The most iterations of the optimizer between two checks. By default it runs to its end.
+    folder : str or Path
+        Where solves are stored. By default, ``solves`` in the problem's output folder.
+    tolerance : float
+        The run ends when a step promises less than removing this share of the drag would gain.
+    on_check : callable
+        Called with each `Check` as it ends.
+
     Attributes
     ----------
-    outcome
+    outcome : Outcome or None
         Why the last run stopped, each of its checks, and its cost. ``result.success`` is True only
         if the reason is ``converged``.
+    corrections : dict
+        The last run's `Correction` of each `SurrogateAero`, by its path. They stay in effect until
+        `reset_corrections`, or until the next run.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -41,8 +68,9 @@ class VerifiedDriver(Driver):
         self.supports["equality_constraints"] = self.supports["two_sided_constraints"] = True
         self.supports["integer_design_vars"] = self.supports["distributed_design_vars"] = False
         self.outcome: Outcome | None = None
+        self.corrections: dict[str, Correction] = {}
 
-    def _declare_options(self) -> None:
+    def initialize(self) -> None:
         declare = self.options.declare
         declare("solver", default=Builtin(), recordable=False, desc="What checks each step.")
         declare(
@@ -54,7 +82,7 @@ class VerifiedDriver(Driver):
             desc="The driver that searches the corrected surrogate; SLSQP by default.",
         )
         for name, kind, meaning in (
-            ("max_solves", int, f"Flow and adjoint solves; {SOLVES_PER_FLOW} for each surrogate."),
+            ("max_solves", int, f"Flow and adjoint solves; {SOLVES_PER_FLOW} for each flow."),
             ("max_seconds", (int, float), "Time on the clock; no limit by default."),
             ("verify_every", int, "The most iterations of the optimizer between two checks."),
         ):
@@ -71,7 +99,7 @@ class VerifiedDriver(Driver):
             "tolerance",
             default=4e-3,
             lower=0,
-            desc="Stop when a step promises less than this share of the drag's worth.",
+            desc="Stop when a step promises less than removing this share of the drag.",
         )
         declare(
             "on_check",
@@ -80,9 +108,6 @@ class VerifiedDriver(Driver):
             desc="Called with each Check as it ends. `print` gives a line for each.",
         )
 
-    def _get_name(self) -> str:
-        return "VerifiedDriver"
-
     def run(self) -> bool:
         """Run the search. Like every OpenMDAO driver, returns True on failure."""
         self.result.reset()
@@ -90,21 +115,40 @@ class VerifiedDriver(Driver):
         self.outcome = None
         options = self.options
         ledger, design = self._ledger_of_run(), Design(self)
-        verifier = Verifier(design, ledger)
-        proposer = Proposer(
-            design, verifier, options["optimizer"] or slsqp(), options["verify_every"]
+        verifier = Verifier(design, self._new_corrections(design, ledger), ledger)
+        optimizer, solves = options["optimizer"] or slsqp(), options["max_solves"]
+        search = Search(
+            design,
+            verifier,
+            Proposer(design, verifier, optimizer, options["verify_every"]),
+            Budget(ledger, solves or SOLVES_PER_FLOW * verifier.flows, options["max_seconds"]),
+            Log(ledger, options["on_check"]),
+            options["tolerance"],
         )
-        solves = options["max_solves"] or SOLVES_PER_FLOW * verifier.flows
-        budget = Budget(ledger, solves, options["max_seconds"])
-        log = Log(ledger, options["on_check"])
-        with verifier.in_charge():
-            search = TrustRegion(design, verifier, proposer, budget, log)
-            self.outcome = search.run(options["tolerance"])
+        try:
+            self.outcome = optimize(search)
+        except BaseException:
+            self.reset_corrections()  # they are anchored at no result
+            raise
         return self.outcome.reason != "converged"
+
+    def reset_corrections(self) -> None:
+        """Drop what the solver taught the surrogates, so that they give plain predictions again."""
+        for correction in self.corrections.values():
+            correction.reset()
+
+    def _new_corrections(self, design: Design, ledger: Ledger) -> list[Correction]:
+        aeros = design.model.system_iter(recurse=True, typ=SurrogateAero)
+        self.corrections = {aero.pathname: Correction(aero, ledger.outputs) for aero in aeros}
+        if not self.corrections:
+            raise InputError("VerifiedDriver found no SurrogateAero in the model. Add one.")
+        for correction in self.corrections.values():
+            correction.begin()
+        return list(self.corrections.values())
 
     def _ledger_of_run(self) -> Ledger:
         """A new one, so that the budget and the cost are those of this run alone."""
         solver, folder = self.options["solver"], self.options["folder"]
         if folder is None and not (isinstance(solver, Ledger) and solver.folder):
-            folder = self._problem().get_outputs_dir() / "solves"
+            folder = problem_of(self).get_outputs_dir() / "solves"
         return Ledger(solver, folder=folder)

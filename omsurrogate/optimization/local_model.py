@@ -7,11 +7,8 @@ from scipy.optimize import nnls
 
 from omsurrogate.arrays import Array
 from omsurrogate.optimization.design import Design
+from omsurrogate.optimization.tuning import MERIT
 
-FEASIBLE_DISTANCE = 1e-3  # degrees of position from an equality; about 2e-4 in transonic Cl
-RANGE_COST = 0.3  # degrees charged for crossing a variable's range, so that no move is free
-MULTIPLIER_SAFETY = 1.5
-LEAST_PRICE = 0.3
 STATIONARY = 0.02  # the slope toward feasibility, of a usual 1, that counts as none
 
 
@@ -45,13 +42,13 @@ class LocalModel:
         span = np.where(np.isfinite(span), span, np.maximum(np.abs(x), 1))
         free = span > 0
         spans = np.eye(len(x))[:, free] * span[free]
-        charge = RANGE_COST * np.linalg.pinv(spans)
-        _, gains, mixes = np.linalg.svd(np.vstack([shifts, charge]) @ spans, full_matrices=False)
+        travel = MERIT.range_cost * np.linalg.pinv(spans)
+        _, gains, mixes = np.linalg.svd(np.vstack([shifts, travel]) @ spans, full_matrices=False)
         self.to_x = spans @ mixes.T / gains
-        self.trusted = np.vstack([shifts, charge * shifts.any(axis=0)])
+        self.trusted = np.vstack([shifts, travel * shifts.any(axis=0)])
         self.scales = np.maximum(np.linalg.norm(jacobian @ self.to_x, axis=1), 1e-12)
 
-        self._tolerance = FEASIBLE_DISTANCE * self.scales[1:]
+        self._tolerance = MERIT.feasible_distance * self.scales[1:]
         room = design.upper - design.lower
         margin = np.minimum(2 * self._tolerance, room / 2)
         self.lower, self.upper = design.lower + margin, design.upper - margin
@@ -100,21 +97,22 @@ class LocalModel:
         names = [*self._design.names, *(f"the bounds of {name}" for name in self._design.x_names)]
         return involved[involved < len(self.lower)], list(dict.fromkeys(names[n] for n in involved))
 
-    def prices(self, now: Array, then: Array, multipliers: Array) -> Array:
-        """What a unit of each constraint's excess costs, for a step between two sets of responses.
+    def penalties(self, now: Array, then: Array, multipliers: Array) -> Array:
+        """What the merit adds for a unit of each constraint's excess, on a step from ``now``.
 
         It is a little more than the constraint's multiplier at the step's end, and is raised if
         need be so that a step toward feasibility lowers the merit.
         """
-        least = LEAST_PRICE * self.scales[0] / self.scales[1:]
-        prices = np.maximum(MULTIPLIER_SAFETY * np.abs(multipliers[1:]), least)
-        relief = prices @ (np.abs(self.excess(now)) - np.abs(self.excess(then)))
-        return prices * (
-            max(1, MULTIPLIER_SAFETY * (then[0] - now[0]) / relief) if relief > 0 else 1
+        least = MERIT.least_penalty * self.scales[0] / self.scales[1:]
+        penalties = np.maximum(MERIT.multiplier_factor * np.abs(multipliers[1:]), least)
+        relief = penalties @ (np.abs(self.excess(now)) - np.abs(self.excess(then)))
+        return penalties * (
+            max(1, MERIT.multiplier_factor * (then[0] - now[0]) / relief) if relief > 0 else 1
         )
 
-    def merit(self, responses: Array, prices: Array) -> float:
-        return float(responses[0] + prices @ np.abs(self.excess(responses)))
+    def merit(self, responses: Array, penalties: Array) -> float:
+        """The objective, plus each constraint's excess times its penalty."""
+        return float(responses[0] + penalties @ np.abs(self.excess(responses)))
 
     def _active(
         self, x: Array, responses: Array, jacobian: Array
@@ -132,7 +130,7 @@ class LocalModel:
             values - np.append(self.lower, design.x_lower),
             np.append(self.upper, design.x_upper) - values,
         )
-        sides, entries = np.nonzero(np.array(rooms) / scales < FEASIBLE_DISTANCE)
+        sides, entries = np.nonzero(np.array(rooms) / scales < MERIT.feasible_distance)
         signs = 2 * sides - 1
         return signs[:, None] * slopes[entries], entries, signs
 

@@ -41,8 +41,8 @@ class Log:
     def outcome(self, reason: Reason, best: Point, conflict: list[str], design: Design) -> Outcome:
         ledger = self._ledger
         found = self._solved[best], self._checks, Cost.of(ledger), conflict
-        stated = design.objective_name, design.standings(best.responses)
-        return Outcome(reason, *found, ledger.recipe, list(ledger.failures), *stated)
+        stated = design.objective_name, design.constraint_values(best.responses)
+        return Outcome(reason, *found, str(ledger.recipe), list(ledger.failures), *stated)
 
     def _append(self, check: Check) -> Check:
         self._checks.append(check)

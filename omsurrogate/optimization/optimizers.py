@@ -18,13 +18,20 @@ TOLERANCE = 1e-6
 
 
 def slsqp() -> Driver:
+    """A new ``ScipyOptimizeDriver`` with SLSQP, which prints nothing."""
     return om.ScipyOptimizeDriver(
         optimizer="SLSQP", maxiter=MAX_ITERATIONS, tol=TOLERANCE, disp=False
     )
 
 
 def ipopt(**settings: Any) -> Driver:
-    """``settings`` are IPOPT's own, and replace the defaults."""
+    """A new ``pyOptSparseDriver`` with IPOPT. Raises `SolverMissingError` if that is not installed.
+
+    Parameters
+    ----------
+    **settings
+        IPOPT's own options, such as ``max_iter=50``. They replace our defaults.
+    """
     defaults = {
         "max_iter": MAX_ITERATIONS,
         "tol": 10 * TOLERANCE,
@@ -42,7 +49,13 @@ def ipopt(**settings: Any) -> Driver:
 
 
 def snopt(**settings: Any) -> Driver:
-    """``settings`` are SNOPT's own. The defaults have not been run, as SNOPT needs a licence."""
+    """A new ``pyOptSparseDriver`` with SNOPT. Raises `SolverMissingError` if that is not installed.
+
+    Parameters
+    ----------
+    **settings
+        SNOPT's own options. They replace our defaults, which are untested for want of a licence.
+    """
     defaults = {
         "Major iterations limit": MAX_ITERATIONS,
         "Major optimality tolerance": 10 * TOLERANCE,

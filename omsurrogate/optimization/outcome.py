@@ -3,20 +3,35 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.ledger import Ledger
 
 Verdict = Literal["start", "accepted", "rejected", "failed", "restored"]
 Reason = Literal["converged", "budget", "solves_failing", "search_failing", "infeasible"]
-Standing = tuple[str, float | None, float, float | None]
-"""A constraint's name, its least value, its value at the result, and its greatest."""
+
+
+class ConstraintValue(NamedTuple):
+    """A constraint's value at a result, between its limits. None stands for no limit."""
+
+    name: str
+    lower: float | None
+    value: float
+    upper: float | None
 
 
 @dataclass(frozen=True)
 class Cost:
-    """Failed solves count too, and so do the ``reused`` ones that an earlier run had stored."""
+    """What a run has spent on CFD. Failed solves count too.
+
+    Attributes
+    ----------
+    flow_solves, adjoint_solves, cpu_seconds
+        The number of each kind of solve, and the processor time of all of them.
+    reused
+        How many of those solves an earlier run had stored, so that they were not run again.
+    """
 
     flow_solves: int = 0
     adjoint_solves: int = 0
@@ -38,14 +53,20 @@ class Check:
 
     Attributes
     ----------
-    verified
-        None if the solve failed; ``failure`` then says why.
+    number
+        From 0, which is the starting design.
+    verdict
+        ``start``, ``accepted``, ``rejected``, ``failed``, or ``restored`` for a last step onto the
+        constraints.
+    predicted, verified
+        The objective by the corrected surrogate and by the solver. The second is None if the solve
+        failed, and ``failure`` then says why.
     violated
         The constraints that the solver's values do not meet.
     step
         Its distance from the design before, in degrees of position.
     solutions
-        By the path of each `SurrogateAero`.
+        By the path of each `SurrogateAero`. One with ``num_nodes`` has ``path[0]``, ``path[1]``...
     cost
         Of the run up to here.
     """
@@ -73,11 +94,23 @@ class Check:
 
 @dataclass(frozen=True)
 class Outcome:
-    """``best`` is the check whose design the model was left at.
+    """How a run of `VerifiedDriver` ended.
 
-    ``conflict`` names constraints and bounds that were found to rule each other out.
-    ``recipe`` is the solver's, and ``failures`` has a line for each of its solves that failed.
-    ``objective`` is its name.
+    Attributes
+    ----------
+    reason
+        ``converged``, ``budget``, ``solves_failing``, ``search_failing`` or ``infeasible``.
+        `message` explains it.
+    best, checks
+        The check whose design the model was left at, and all of them in order.
+    cost
+        Of the whole run.
+    conflict
+        The names of constraints and bounds that were found to rule each other out.
+    recipe, failures
+        The solver's recipe, and a line of text for each of its solves that failed.
+    objective, constraints
+        The objective's name, and each constraint's value at the best design.
     """
 
     reason: Reason
@@ -88,7 +121,7 @@ class Outcome:
     recipe: str
     failures: list[str]
     objective: str
-    constraints: list[Standing] = field(repr=False)
+    constraints: list[ConstraintValue] = field(repr=False)
 
     @property
     def message(self) -> str:

@@ -1,57 +1,64 @@
-"""Position: surface slopes and flow, all in degrees of an equally telling change of alpha.
+"""*Position*: a section's surface slopes and its flow, all measured in degrees.
 
-It does not depend on how the user has parameterized or scaled the design. The corrections are
-functions of it, and the trust region is measured in it. *Inputs* are an aero component's, as one
-vector: the points, Mach, alpha and the Reynolds number.
+A degree of position is a change that alters the flow about as much as a degree of alpha does. It
+does not depend on how the user has parameterized or scaled the design. The corrections are
+functions of position, and the trust region is measured in it.
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
-from scipy.linalg import block_diag
 from torch import Tensor
 
-from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import Gradient, Solution
-from omsurrogate.components.variables import AERO_INPUTS
+from omsurrogate.arrays import Array, Named
+from omsurrogate.cfd.variables import inputs_given
 from omsurrogate.geometry.encoding import SLOPES
 from omsurrogate.geometry.section import Section
-from omsurrogate.surrogate.inputs import input_row, pull_back
 
-DEGREES_PER_MACH = 30.0
-DEGREES_PER_LOG_REYNOLDS = 0.5
-_DEGREES = block_diag(SLOPES, DEGREES_PER_MACH, 1, DEGREES_PER_LOG_REYNOLDS)
+_SLOPES = torch.from_numpy(SLOPES)
 
 
-def position_of_row(row: Tensor) -> Tensor:
-    """From the network's row of inputs."""
-    return torch.cat([row[:-1], row[-1:].log()]) @ torch.from_numpy(_DEGREES)
+def positions(inputs: Named) -> Tensor:
+    """A row for each flow, from the tensors that an `Adjustment` is given."""
+    flow = _of_flow(inputs)
+    return torch.cat([(inputs["ordinates"] @ _SLOPES).expand(len(flow), -1), flow], dim=1)
 
 
-def position(inputs: Array) -> Array:
-    return position_of_row(torch.from_numpy(row_of(inputs))).numpy()
+def position_of(section: Section, conditions: Mapping[str, float]) -> Array:
+    """Of one node. An ``alpha`` among the conditions is from the x axis of the section's points."""
+    flow = _of_flow(_on_chord(section, conditions))
+    return np.append(section.ordinates.ravel() @ SLOPES, flow.numpy())
 
 
-def position_jacobian(inputs: Array) -> Array:
-    by_row = _DEGREES.T.copy()
-    by_row[-1, -1] /= inputs[-1]
-    return np.array([flat(gradient) for gradient in pull_back(_section(inputs), by_row)])
+def shifts_of(section: Section, conditions: Mapping[str, float], moves: Named) -> Array:
+    """The changes of position that small changes of a node's inputs make, one in each column.
+
+    ``moves`` has those changes for ``coords``, flattened, and for each of the conditions.
+    """
+    flow = {name: value.requires_grad_() for name, value in _on_chord(section, conditions).items()}
+    with torch.enable_grad():
+        rates = torch.autograd.grad(_of_flow(flow).sum(), list(flow.values()))
+    of_section = section.jacobian @ moves["coords"]
+    ordinates, pitch = of_section[:-1], of_section[-1]
+    changes = {name: moves[name] + pitch * (name == "alpha") for name in flow}
+    by_name = {name: rate.item() * changes[name] for name, rate in zip(flow, rates, strict=True)}
+    return np.vstack([SLOPES.T @ ordinates, *(by_name[name] for name in _variables(flow))])
 
 
-def inputs_of(solution: Solution) -> Array:
-    flow = solution.flow
-    return np.append(solution.airfoil.coords, [flow.mach, flow.alpha, flow.reynolds])
+def _on_chord(section: Section, conditions: Mapping[str, float]) -> dict[str, Tensor]:
+    return {
+        name: torch.tensor([value + section.pitch * (name == "alpha")], dtype=torch.float64)
+        for name, value in conditions.items()
+    }
 
 
-def row_of(inputs: Array) -> Array:
-    return input_row(_section(inputs), *inputs[-3:])
+def _variables(inputs: Named) -> Named:
+    return inputs_given("cl" if "cl" in inputs else "alpha")
 
 
-def flat(gradient: Gradient) -> Array:
-    """By each of the inputs."""
-    return np.hstack([np.ravel(getattr(gradient, name)) for name in AERO_INPUTS])
-
-
-def _section(inputs: Array) -> Section:
-    return Section(inputs[:-3].reshape(-1, 2))
+def _of_flow(inputs: Named) -> Tensor:
+    variables = _variables(inputs).values()
+    return torch.stack([v.degrees * v.transform.forward(inputs[v.name]) for v in variables], dim=1)

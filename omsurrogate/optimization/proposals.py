@@ -15,7 +15,7 @@ from omsurrogate.optimization.subproblem import best_step
 from omsurrogate.optimization.verifier import Point, Verifier
 
 WHOLE_RANGE = 30.0  # degrees of position: a radius that limits no real design
-DOUBT = 0.5  # degrees: a constraint on the flow that is missed by less may yet be met
+NEAR_MISS = 0.5  # degrees: a constraint on the flow that is missed by less may yet be met
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +24,18 @@ class Proposal:
 
     Attributes
     ----------
+    x, responses, jacobian
+        In the driver's scaling.
+    objective
+        In the user's units.
+    margin
+        The least of the nodes' margins to the edges of their models' domains.
+    length
+        Of the step from the ``centre``, in degrees of position.
     multipliers
         The weight of each response in the Lagrangian; the objective's is 1.
-    prices
-        What the merit charges for a unit of each constraint's excess.
+    penalties
+        What the merit adds for a unit of each constraint's excess.
     """
 
     x: Array
@@ -37,18 +45,22 @@ class Proposal:
     margin: float
     length: float
     multipliers: Array
-    prices: Array
+    penalties: Array
     centre: Point
     local: LocalModel
 
     @property
     def gain(self) -> float:
-        return self.gain_to(self.responses)
+        """The fall in merit from the centre that the corrected model predicts."""
+        return self._gain_to(self.responses)
 
-    def gain_to(self, responses: Array) -> float:
-        """The fall in merit from the centre to these responses."""
+    def ratio_at(self, point: Point) -> float:
+        """The gain that the solver found at this design, over the predicted one."""
+        return self._gain_to(point.responses) / self.gain
+
+    def _gain_to(self, responses: Array) -> float:
         merit = self.local.merit
-        return merit(self.centre.responses, self.prices) - merit(responses, self.prices)
+        return merit(self.centre.responses, self.penalties) - merit(responses, self.penalties)
 
 
 class Proposer:
@@ -88,7 +100,7 @@ class Proposer:
             return []
         involved, names = local.conflict(found.x, found.responses, found.jacobian)
         on_flow = self._verifier.depends_on_flow(centre)[1:][involved].any()
-        if on_flow and (centre.margin < 0 or local.distance(found.responses) < DOUBT):
+        if on_flow and (centre.margin < 0 or local.distance(found.responses) < NEAR_MISS):
             return []
         return names
 
@@ -111,6 +123,6 @@ class Proposer:
             return None
         jacobian = design.jacobian()
         multipliers = local.multipliers(x, responses, jacobian)
-        prices = local.prices(centre.responses, responses, multipliers)
+        penalties = local.penalties(centre.responses, responses, multipliers)
         facts = design.objective(), self._verifier.margin(), local.length(x - centre.x)
-        return Proposal(x, responses, jacobian, *facts, multipliers, prices, centre, local)
+        return Proposal(x, responses, jacobian, *facts, multipliers, penalties, centre, local)

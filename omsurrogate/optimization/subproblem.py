@@ -13,9 +13,8 @@ from openmdao.core.driver import Driver
 from omsurrogate.arrays import Array
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.local_model import LocalModel
+from omsurrogate.optimization.tuning import MERIT
 from omsurrogate.optimization.verifier import Point
-
-SHORTFALL_PRICE = 30.0  # per unit of scaled excess that a step leaves in place
 
 
 def best_step(
@@ -77,7 +76,7 @@ class _Step(om.ExplicitComponent):
         )
         self._scales = local.scales * radius
         self._excess = local.excess(centre.responses) / self._scales[1:]
-        self._price = SHORTFALL_PRICE * float(np.linalg.norm(self._excess))
+        self._penalty = MERIT.shortfall_penalty * float(np.linalg.norm(self._excess))
         reach = local.trusted @ local.to_x
         self._reach = reach.T @ reach
         # The variables' bounds become linear constraints on the step.
@@ -115,7 +114,7 @@ class _Step(om.ExplicitComponent):
         responses = self._design.evaluate(self._centre.x + self.to_x @ step)
         change = (responses - self._centre.responses) / self._scales
         goal = change[0] if self._near is None else np.sum((step - self._near) ** 2) / 2
-        outputs["objective"] = goal + self._price * shortfall
+        outputs["objective"] = goal + self._penalty * shortfall
         limited = np.hstack(
             [change[1:] - shortfall * self._excess, self._travel @ step, step @ self._reach @ step]
         )
@@ -129,7 +128,7 @@ class _Step(om.ExplicitComponent):
         step = inputs["step"]
         slopes = self._design.jacobian() @ self.to_x / self._scales[:, None]
         partials["objective", "step"] = slopes[0] if self._near is None else step - self._near
-        partials["objective", "shortfall"] = self._price
+        partials["objective", "shortfall"] = self._penalty
         limited = np.vstack([slopes[1:], self._travel, 2 * self._reach @ step])
         partials["limits", "step"] = self._rows @ limited
         partials["limits", "shortfall"] = -self._rows[:, : len(self._excess)] @ self._excess

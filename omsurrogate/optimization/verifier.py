@@ -2,96 +2,92 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import torch
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Named
 from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.parallel import in_parallel
-from omsurrogate.cfd.solver import Weights, weights_of
-from omsurrogate.cfd.variables import COEFFICIENTS
+from omsurrogate.cfd.solver import Weights
+from omsurrogate.cfd.trim import solve_given
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import Failure, InputError, SolveError
-from omsurrogate.optimization.correction import Corrector, Evidence
+from omsurrogate.optimization.correction import Correction
 from omsurrogate.optimization.design import Design
-from omsurrogate.optimization.position import position
-from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
+from omsurrogate.optimization.observation import Observation
+from omsurrogate.optimization.position import position_of
 
 COUPLING_TOLERANCE = 2e-4  # degrees of position between what was solved and what the model has
 MAX_COUPLING_PASSES = 8
 SUBCRITICAL = 0.9  # of the sonic suction: a flow with less is taken to have one solution
-_STEP = 1e-6
-_NUDGES = (1e-4, 1e-5, 1e-4)  # of Cl, Cd and Cm
+_STEP = 1e-6  # of a design variable, in a finite difference
 
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """A design that the solver has evaluated, with one piece of evidence for each surrogate."""
+    """A design that the solver has evaluated.
+
+    Attributes
+    ----------
+    x, responses
+        In the driver's scaling.
+    objective
+        In the user's units.
+    observed
+        For each component's correction, an `Observation` of each node.
+    """
 
     x: Array
     responses: Array
     objective: float
-    evidence: list[Evidence]
-    solutions: dict[str, Solution]
+    observed: dict[Correction, list[Observation]]
+
+    @property
+    def observations(self) -> list[Observation]:
+        return [one for some in self.observed.values() for one in some]
+
+    @property
+    def solutions(self) -> dict[str, Solution]:
+        """By the name of each node."""
+        return {
+            correction.aero.node_name(node): one.solution
+            for correction, some in self.observed.items()
+            for node, one in enumerate(some)
+        }
 
     @property
     def margin(self) -> float:
-        """The least of the surrogates' margins to the edges of their domains."""
-        return min(evidence.margin for evidence in self.evidence)
+        """The least of the nodes' margins to the edges of their models' domains."""
+        return min(one.margin for one in self.observations)
 
     @property
     def shifts(self) -> Array:
-        """Takes a step in ``x`` to the change in position, as a root mean square over the flows."""
-        return (
-            np.vstack([evidence.shifts for evidence in self.evidence]) / len(self.evidence) ** 0.5
-        )
+        """Takes a step in ``x`` to the change in position, as a root mean square over the nodes."""
+        each = [one.reach.shifts for one in self.observations if one.reach]
+        return np.asarray(np.vstack(each) / len(each) ** 0.5)
 
 
 class Verifier:
-    """Stands between the design, its `SurrogateAero` components and the solver."""
+    """Stands between the design, the corrections of its surrogates, and the solver."""
 
-    def __init__(self, design: Design, ledger: Ledger) -> None:
-        self._design = design
-        self._ledger = ledger
-        aeros = design.model.system_iter(recurse=True, typ=SurrogateAero)
-        self._correctors = [Corrector(aero) for aero in aeros]
-        if not self._correctors:
-            raise InputError("VerifiedDriver found no SurrogateAero in the model. Add one.")
-        self._result: Point | None = None
-        self._known_effects: dict[Point, Array] = {}
-
-    @contextmanager
-    def in_charge(self) -> Iterator[None]:
-        """Within this the surrogates stand for the solver. After it they guard their domains."""
-        for corrector in self._correctors:
-            corrector.begin()
-        try:
-            yield
-        finally:
-            for number, corrector in enumerate(self._correctors):
-                corrector.end(self._result.evidence[number] if self._result else None)
-
-    def finish_at(self, point: Point) -> None:
-        """Leave the model at ``point`` as the run's result, and record it."""
-        with self._design.recorded():
-            self.return_to(point)
-        self._result = point
+    def __init__(self, design: Design, corrections: Sequence[Correction], ledger: Ledger) -> None:
+        self._design, self._corrections, self._ledger = design, corrections, ledger
+        self._known_effects: dict[Point, list[Named]] = {}
 
     @property
     def flows(self) -> int:
         """The flow solves that one check takes."""
-        return len(self._correctors)
+        return sum(correction.aero.node_count for correction in self._corrections)
 
     def margin(self) -> float:
         """As `Point.margin`, where the model last ran."""
-        return min(corrector.aero.get_val("domain_margin").item() for corrector in self._correctors)
+        return float(min(c.aero.get_val("domain_margin").min() for c in self._corrections))
 
     def verify(self, x: Array, near: Point | None = None) -> Point:
         """Solve the flows of ``x``, and run the model with the solver's values.
@@ -100,53 +96,36 @@ class Verifier:
         Flows start from those of ``near`` where that cannot change the answer.
         """
         self._design.evaluate(x)
-        starts = [
-            _safe_start(corrector.aero, near.evidence[n].solution) if near else None
-            for n, corrector in enumerate(self._correctors)
-        ]
         for _ in range(MAX_COUPLING_PASSES):
-            try:
-                cases = [corrector.case() for corrector in self._correctors]
-            except InputError as error:
-                raise SolveError(Failure.MESH, str(error)) from error
-            solved = zip(
-                self._correctors,
-                in_parallel(
-                    [partial(self._ledger.solve, *c, s) for c, s in zip(cases, starts, strict=True)]
-                ),
-                strict=True,
-            )
-            evidence = [corrector.add_solution(solution) for corrector, solution in solved]
-            responses = self._anchor(x, evidence)
-            drift = [
-                np.linalg.norm(position(corrector.inputs()) - found.position)
-                for corrector, found in zip(self._correctors, evidence, strict=True)
-            ]
-            if max(drift) <= COUPLING_TOLERANCE:
-                pairs = zip(self._correctors, evidence, strict=True)
-                solutions = {corrector.aero.pathname: e.solution for corrector, e in pairs}
+            observed = self._solve_nodes(near)
+            responses = self._anchor(x, observed)
+            if all(_has_settled(*pair) for pair in observed.items()):
                 with self._design.recorded():
-                    return Point(x, responses, self._design.objective(), evidence, solutions)
-        raise SolveError(
-            Failure.NOT_CONVERGED, "the coupled model did not settle on the solver's values."
-        )
+                    return Point(x, responses, self._design.objective(), observed)
+        detail = "the coupled model did not settle on the solver's values."
+        raise SolveError(Failure.NOT_CONVERGED, detail)
 
     def forget(self, point: Point) -> None:
         """Leave the solves of ``point`` out of the corrections."""
-        for corrector, evidence in zip(self._correctors, point.evidence, strict=True):
-            corrector.forget(evidence)
+        for correction, observations in point.observed.items():
+            correction.forget(observations)
 
     def return_to(self, point: Point) -> None:
         """Leave the model at ``point``, holding the solver's values."""
-        self._anchor(point.x, point.evidence)
+        self._anchor(point.x, point.observed)
+
+    def finish_at(self, point: Point) -> None:
+        """Leave the model at ``point`` as the run's result, and record it."""
+        with self._design.recorded():
+            self.return_to(point)
+        for correction in self._corrections:
+            correction.finish()
 
     def learn_moves(self, point: Point) -> None:
-        """Find how the design's variables move each flow at ``point``. It takes no solve."""
+        """Find how the design's variables move each node at ``point``. It takes no solve."""
         self.return_to(point)
-        inputs = [corrector.inputs() for corrector in self._correctors]
-        moves = self._input_derivatives(point.x, inputs)
-        for corrector, evidence, move in zip(self._correctors, point.evidence, moves, strict=True):
-            corrector.add_moves(evidence, move)
+        for correction, moves in self._input_derivatives(point.x).items():
+            correction.add_moves(point.observed[correction], moves)
 
     def adjoints_for(
         self, point: Point, multipliers: Array | None
@@ -155,80 +134,141 @@ class Verifier:
 
         In the model's domain, the network's slopes are good enough to follow the constraints, and
         one adjoint of the Lagrangian shows where the optimum is. Elsewhere, or with no
-        ``multipliers``, each coefficient that some response depends on gets its own.
+        ``multipliers``, each output that some response depends on gets its own.
         """
-        if not self._ledger.differentiable:
-            return []
-        wanted = []
-        for evidence, effects in zip(point.evidence, self._effects(point), strict=True):
-            if multipliers is None or evidence.margin < 0:
-                used = zip(COEFFICIENTS, effects.any(axis=1), strict=True)
-                wanted += [(evidence.solution, {name: 1.0}) for name, is_used in used if is_used]
-            elif (weights := effects @ multipliers).any():
-                cl, cd, cm = (weights / np.abs(weights).max()).round(6)
-                wanted.append((evidence.solution, weights_of((cl, cd, cm), COEFFICIENTS)))
+        known, wanted = self._ledger.differentiable, []
+        for one, effects in zip(point.observations, self._effects(point), strict=True):
+            used = {name: effect for name, effect in effects.items() if effect.any()}
+            if multipliers is None or one.margin < 0:
+                names = ["cl"] * bool(used and "cl" in one.conditions) + list(used)
+                wanted += [(one.solution, {name: 1.0}) for name in names if name in known]
+            elif weights := _of_lagrangian(one, used, multipliers, known):
+                wanted.append((one.solution, weights))
         return wanted
 
     def learn_slopes(self, point: Point, wanted: list[tuple[Solution, Weights]]) -> None:
         """Add the adjoints that converge. Without one, values and older slopes have to do."""
         with suppress(SolveError):
             in_parallel([partial(self._ledger.gradient, *pair) for pair in wanted])
-        for evidence in point.evidence:
-            evidence.gradients = self._ledger.known_gradients(evidence.solution)
+        for one in point.observations:
+            known = self._ledger.known_gradients(one.solution)
+            one.gradients = [pair for pair in known if pair[0].keys() <= {*one.outputs, "cl"}]
 
     def depends_on_flow(self, point: Point) -> np.ndarray:
-        """For each response, whether some coefficient changes it."""
-        return np.asarray(self._effects(point).any(axis=(0, 1)))
+        """For each response, whether some output of a flow changes it."""
+        each = [effect for effects in self._effects(point) for effect in effects.values()]
+        return np.asarray(np.any(each, axis=0))
 
-    def worth_of_drag(self, point: Point) -> float:
+    def drag_share(self, point: Point) -> float:
         """The objective's change, to first order, if the drag of every flow were to double.
 
-        It is the sum of |Cd d(objective)/dCd| over the flows, in the driver's scaling.
+        It is the sum of |Cd d(objective)/dCd| over the nodes, in the driver's scaling.
         """
-        slopes = self._effects(point)[:, COEFFICIENTS.index("cd"), 0]
-        return float(np.abs(slopes) @ [abs(evidence.solution.cd) for evidence in point.evidence])
+        pairs = zip(point.observations, self._effects(point), strict=True)
+        return float(sum(abs(one.solution.cd * effects["cd"][0]) for one, effects in pairs))
 
-    def _anchor(self, x: Array, evidence: list[Evidence]) -> Array:
-        for corrector, found in zip(self._correctors, evidence, strict=True):
-            corrector.anchor(found)
+    def _solve_nodes(self, near: Point | None) -> dict[Correction, list[Observation]]:
+        """All the nodes of all the components, side by side, at their present inputs."""
+        inputs = {correction: correction.inputs() for correction in self._corrections}
+        solves: list[Callable[[], Solution]] = []
+        for correction, own in inputs.items():
+            solves += self._solves(
+                correction.aero, own, near.observed[correction] if near else None
+            )
+        solutions = iter(in_parallel(solves))
+        return {
+            correction: correction.observe(own, [next(solutions) for _ in own["mach"]])
+            for correction, own in inputs.items()
+        }
+
+    def _solves(
+        self, aero: SurrogateAero, inputs: Named, earlier: list[Observation] | None
+    ) -> Iterator[Callable[[], Solution]]:
+        try:
+            airfoils = aero.airfoils(inputs["coords"])
+        except InputError as error:
+            raise SolveError(Failure.MESH, str(error)) from error
+        alphas, margins = aero.get_val("alpha"), aero.get_val("domain_margin")
+        suctions = aero.get_val("cp").reshape(len(airfoils), -1).min(axis=1)
+        for node, airfoil in enumerate(airfoils):
+            conditions = {name: inputs[name].item(node) for name in aero.conditions}
+            guess = start = None
+            if margins[node] >= 0:
+                guess = alphas.item(node)
+                start = earlier and _safe_start(earlier[node], conditions["mach"], suctions[node])
+            yield partial(solve_given, self._ledger, airfoil, conditions, guess, start or None)
+
+    def _anchor(self, x: Array, observed: dict[Correction, list[Observation]]) -> Array:
+        for correction, observations in observed.items():
+            correction.anchor(observations)
         return self._design.evaluate(x)
 
-    def _input_derivatives(self, x: Array, inputs: list[Array]) -> list[Array]:
+    def _input_derivatives(self, x: Array) -> dict[Correction, Named]:
         """How each surrogate's inputs follow ``x``, by differences that stay inside the bounds."""
-        design = self._design
+        design, inputs = self._design, {c: c.inputs() for c in self._corrections}
         steps = _STEP * np.minimum(design.x_upper - design.x_lower, np.maximum(np.abs(x), 1))
         steps = np.where(x + steps > design.x_upper, -steps, steps)
-        moves = [np.zeros((len(at), len(x))) for at in inputs]
+        moves = {
+            correction: {name: np.zeros((*value.shape, len(x))) for name, value in own.items()}
+            for correction, own in inputs.items()
+        }
         for index in np.flatnonzero(steps):
             design.evaluate(x + steps * (np.arange(len(x)) == index))
-            for corrector, at, move in zip(self._correctors, inputs, moves, strict=True):
-                move[:, index] = (corrector.inputs() - at) / steps[index]
+            for correction, before in inputs.items():
+                for name, value in correction.inputs().items():
+                    moves[correction][name][..., index] = (value - before[name]) / steps[index]
         return moves
 
-    def _effects(self, point: Point) -> Array:
-        """The responses' derivatives by each surrogate's coefficients: (flows, 3, responses)."""
-        if point in self._known_effects:
-            return self._known_effects[point]
-        unchanged = self._anchor(point.x, point.evidence)
-        effects = np.zeros((self.flows, FORCES, len(unchanged)))
-        for corrector, rows in zip(self._correctors, effects, strict=True):
-            aero, correct = corrector.aero, corrector.aero.correction
-            assert correct is not None
-            for force, size in enumerate(_NUDGES):
-                nudge = size * torch.eye(OUTPUTS, dtype=torch.float64)[force]
-                aero.correction = lambda row, outputs, by=nudge, of=correct: of(row, outputs) + by
-                nudged = self._design.evaluate(point.x)
-                changed = ~np.isclose(nudged, unchanged, rtol=1e-13, atol=0)
-                rows[force] = changed * (nudged - unchanged) / size
-            aero.correction = correct
-        self._known_effects[point] = effects
-        return effects
+    def _effects(self, point: Point) -> list[Named]:
+        """For each node, the responses' derivatives by each of its modelled outputs."""
+        if point not in self._known_effects:
+            unchanged = self._anchor(point.x, point.observed)
+            self._known_effects[point] = [
+                {name: self._effect(point.x, unchanged, c, node, name) for name in c.modelled}
+                for c in self._corrections
+                for node in range(c.aero.node_count)
+            ]
+        return self._known_effects[point]
+
+    def _effect(self, x: Array, unchanged: Array, of: Correction, node: int, name: str) -> Array:
+        if not of.aero.is_used(name):
+            return np.zeros_like(unchanged)
+        size = of.modelled[name].scale / 10
+        with of.nudged(node, name, size):
+            nudged = self._design.evaluate(x)
+        changed = ~np.isclose(nudged, unchanged, rtol=1e-13, atol=0)
+        return np.asarray(changed * (nudged - unchanged) / size)
 
 
-def _safe_start(aero: SurrogateAero, earlier: Solution) -> Solution | None:
-    """``earlier``, if it is attached, and it and the flow that is now predicted have no shock."""
-    mach = aero.get_val("mach").item()
-    if mach != earlier.flow.mach or not earlier.is_attached or aero.get_val("domain_margin") < 0:
-        return None
-    suction = min(earlier.cp.min(), aero.get_val("cp").min())
-    return earlier if suction > SUBCRITICAL * sonic_cp(mach) else None
+def _of_lagrangian(
+    node: Observation, effects: Named, multipliers: Array, known: Sequence[str]
+) -> Weights:
+    """The Lagrangian's weight on each of a node's outputs, the greatest of them being 1.
+
+    With a given lift, Cl gets the weight that makes the sum stationary in alpha on the network.
+    """
+    weights = {name: float(effect @ multipliers) for name, effect in effects.items()}
+    if "cl" in node.conditions and node.reach:
+        weights["cl"] = -sum(w * node.reach.per_lift[name] for name, w in weights.items())
+    weights = {name: weight for name, weight in weights.items() if weight and name in known}
+    greatest = max(map(abs, weights.values()), default=1.0)
+    return {name: round(weight / greatest, 6) for name, weight in weights.items()}
+
+
+def _has_settled(correction: Correction, observations: list[Observation]) -> bool:
+    """Whether the component's present inputs are still those that were solved."""
+    inputs, aero = correction.inputs(), correction.aero
+    for node, (airfoil, one) in enumerate(
+        zip(aero.airfoils(inputs["coords"]), observations, strict=True)
+    ):
+        now = position_of(airfoil.section, {name: inputs[name][node] for name in aero.conditions})
+        if np.linalg.norm(now - one.position) > COUPLING_TOLERANCE:
+            return False
+    return True
+
+
+def _safe_start(earlier: Observation, mach: float, least_cp: float) -> Solution | None:
+    """The earlier flow, if it is attached, and neither it nor the predicted one has a shock."""
+    solution = earlier.solution
+    shockless = min(solution.cp.min(), least_cp) > SUBCRITICAL * sonic_cp(mach)
+    return solution if solution.flow.mach == mach and solution.is_attached and shockless else None

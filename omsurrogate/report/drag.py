@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.optimization.drag.result import DragResult
-from omsurrogate.optimization.outcome import Standing
+from omsurrogate.optimization.outcome import ConstraintValue
 from omsurrogate.report import tables
 from omsurrogate.report.page import Page
 
@@ -18,8 +18,7 @@ def page_of(result: DragResult) -> Page:
     )
     return Page(
         title=problem.airfoil.name,
-        problem=f"Least drag, over an FFD cage of {problem.cage.columns} x {problem.cage.rows} "
-        f"points, at {'; '.join(weighted if several else names)}.",
+        problem=f"Least drag, over {problem.cage}, at {'; '.join(weighted if several else names)}.",
         headline=_headline(result),
         comparison=[("Weighted Cd, counts", next(means), next(means))] * several
         + tables.comparison(result.baseline, result.optimum),
@@ -71,7 +70,7 @@ def _confirmed(result: DragResult) -> list[str]:
     ]
 
 
-def _constraints(result: DragResult) -> list[Standing]:
+def _constraints(result: DragResult) -> list[ConstraintValue]:
     section, rows = result.optimum[0].airfoil.section, []
     pairs = zip(result.problem.points, result.optimum, strict=True)
     for number, (point, found) in enumerate(pairs, start=1):
@@ -81,4 +80,4 @@ def _constraints(result: DragResult) -> list[Standing]:
     for bound in result.problem.bounds:
         value = bound.value(section)
         rows.append((bound.name.replace("_", " ").capitalize(), bound.lower, value, bound.upper))
-    return [row for row in rows if row[1] is not None or row[3] is not None]
+    return [ConstraintValue(*row) for row in rows if row[1] is not None or row[3] is not None]

@@ -10,9 +10,9 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from omsurrogate.analysis.point import Analysis
 from omsurrogate.cfd.field import Field
-from omsurrogate.optimization.analysis import Analysis
-from omsurrogate.optimization.outcome import Outcome, Standing
+from omsurrogate.optimization.outcome import ConstraintValue, Outcome
 from omsurrogate.report import plots, tables
 from omsurrogate.report.style import as_image
 
@@ -37,7 +37,7 @@ class Page:
     headline: str
     comparison: list[tuple[str, str, str]]
     flows: list[tuple[str, Analysis, Analysis]]
-    constraints: list[Standing]
+    constraints: list[ConstraintValue]
     outcome: Outcome | None
     objective: tuple[str, float]
     remarks: list[str]

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from omsurrogate.analysis.point import Analysis
 from omsurrogate.cfd.field import Field
 from omsurrogate.cfd.variables import CP_X
 from omsurrogate.cfd.wall import sonic_cp
-from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.outcome import Outcome
 from omsurrogate.report.style import BLUE, GREY, RED, new_figure
 

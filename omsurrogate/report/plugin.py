@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from openmdao.utils import reports_system
 
+from omsurrogate.components import internals
+
 if TYPE_CHECKING:
     from omsurrogate.optimization.driver import VerifiedDriver
 
@@ -16,14 +18,14 @@ def register() -> None:
     """It is on by default, and is hooked to no other driver."""
     description = "Checks, flows and cost of a VerifiedDriver run"
     reports_system.register_report(NAME, _write, description, "VerifiedDriver", "run", "post")
-    reports_system._default_reports.append(NAME)
+    internals.report_by_default(NAME)
 
 
 def _write(driver: VerifiedDriver) -> None:
     from omsurrogate.report.page import Page
     from omsurrogate.storage import write_whole
 
-    problem = driver._problem()
+    problem = internals.problem_of(driver)
     if driver.outcome is not None:
-        page = Page.of(driver.outcome, problem._name)
+        page = Page.of(driver.outcome, internals.name_of(problem))
         write_whole(problem.get_reports_dir() / f"{NAME}.html", page.render().encode())

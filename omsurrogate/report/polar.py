@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from omsurrogate.analysis.point import Analysis
+from omsurrogate.analysis.polar import DIVERGENCE_SLOPE, Polar
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.variables import COUNT, CP_STATIONS
-from omsurrogate.optimization.analysis import Analysis
-from omsurrogate.optimization.polar import DIVERGENCE_SLOPE, Polar
 from omsurrogate.report.style import BLUE, GREY, RED, labelled, titled
 
 _LABELS = {"alpha": "Alpha, deg", "cl": "Cl", "cd": "Cd, counts", "cm": "Cm", "mach": "Mach"}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from omsurrogate.analysis.point import Analysis
+from omsurrogate.analysis.source import Source
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.geometry import measures
-from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.outcome import Check, Outcome
-from omsurrogate.optimization.source import Source
 
 CHECK_COLUMNS = ("check", "predicted", "verified", "Cl", "Cm", "step", "solves", "verdict")
 _DRAGS = {

@@ -2,56 +2,48 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.stats.mstats import hdquantiles
 
-from omsurrogate.arrays import Array
-from omsurrogate.cfd.variables import COUNT
+from omsurrogate.arrays import Array, Named
+from omsurrogate.errors import InputError
 from omsurrogate.surrogate.examples import Examples
-from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.network import Network
-from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
-from omsurrogate.surrogate.uncertainty import variance_of
+from omsurrogate.surrogate.uncertainty import error_unit, variance_of
 
 COVERAGE = 0.9
 TAIL = 4.0  # degrees of freedom of the Student distribution that the errors are fitted with
 PRIOR = 0.1  # pulls the three terms' logarithms toward equal shares
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """What a network said of cases that it was not trained on."""
+def predictions(network: Network, examples: Examples) -> Named:
+    """The outputs on each case's own mesh, and as ``variances``, those of the members' columns."""
 
-    outputs: Array
-    variances: Array
-    drag_offset: float
+    def predict(block: Examples) -> Named:
+        shape = network.encode(block.inputs["ordinates"])
+        members = network.members(network.features(shape, block.inputs, block.coarseness()))
+        return network.outputs(members, shape) | {"variances": variance_of(members)}
 
-    @classmethod
-    def of(cls, network: Network, examples: Examples) -> HeldOut:
-        def predict(block: Examples) -> tuple[Array, Array]:
-            ordinates, flow = split_inputs(block.inputs)
-            shape = network.see(ordinates)
-            members = network.members(network.features(shape, flow, block.coarseness()))
-            return network.outputs(members, shape), variance_of(members)
-
-        outputs, variances = examples.in_blocks(predict)
-        return cls(outputs, variances, network.drag_offset)
+    return examples.in_blocks(predict)
 
 
-def calibrate(held_out: HeldOut, truth: Array) -> Array:
-    """The weights ``doubt``: of each output's variance, and last the floor, for each force."""
-    errors = held_out.outputs[:, :FORCES] - truth[:, :FORCES]
-    errors[:, 1] /= held_out.outputs[:, 1] + held_out.drag_offset * COUNT
-    variances = np.column_stack([held_out.variances, np.ones(len(truth))])
-    weights = np.zeros((OUTPUTS + 1, FORCES))
-    for force in range(FORCES):
-        terms = np.zeros((OUTPUTS + 1, 3))
-        terms[force, 0] = terms[FORCES:-1, 1] = terms[-1, 2] = 1
-        terms /= np.median(variances @ terms, axis=0).clip(min=1e-12)
-        weights[:, force] = terms @ _mix(variances @ terms, errors[:, force])
+def calibrate(network: Network, held_out: Named, truth: Named) -> Array:
+    """The network's weights ``uncertainty``, from `predictions` of cases that it has not seen.
+
+    They have a column for each scalar output: the weight of each variance, and last the floor.
+    """
+    columns, variances = network.columns, held_out["variances"]
+    weights = np.zeros((columns.size + 1, len(columns.scalars)))
+    for number, name in enumerate(columns.scalars):
+        errors = (held_out[name] - truth[name]) / error_unit(name, held_out, network.drag_offset)
+        if not (known := np.isfinite(errors)).any():
+            raise InputError(f"No validation case has `{name}`. Add some that do.")
+        terms = np.zeros((columns.size + 1, 3))
+        terms[columns.places[name], 0] = terms[columns.places["cp"], 1] = terms[-1, 2] = 1
+        values = (variances @ terms[:-1] + terms[-1])[known]
+        usual = np.median(values, axis=0).clip(min=1e-12)
+        weights[:, number] = terms / usual @ _mix(values / usual, errors[known])
     return weights
 
 

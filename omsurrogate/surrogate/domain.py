@@ -17,10 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from omsurrogate import advice
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Named, Values, library_of, side_by_side
 from omsurrogate.errors import OutsideDomainError
+from omsurrogate.geometry.encoding import ZERO_LIFT_ANGLE
 from omsurrogate.geometry.section import STATIONS
-from omsurrogate.surrogate.layers import Values, library_of, side_by_side
 from omsurrogate.surrogate.network import Shape
 
 SLACK = 0.1  # steps that a limit stands clear of the training cases
@@ -33,18 +33,6 @@ LEAST_DRAG = 0.005  # the uncertainty of a smaller Cd, such as an Euler one, is 
 # greatest of the same cases: past them, a prediction cannot tell one design from another.
 _UNSTATED = {"stall": 1.01, "cl_uncertainty": 0.05, "cd_uncertainty": 0.2, "cm_uncertainty": 0.015}
 _MINUS_WEDGE = -np.sqrt(STATIONS[:-4]) * (1 - STATIONS[:-4])
-
-
-def _zero_lift_weights() -> Array:
-    """Weights on the ordinates that give thin-airfoil theory's zero-lift angle, in degrees."""
-    angles = np.arccos(1 - 2 * np.append(0, STATIONS))
-    by_slope = (1 - np.cos((angles[1:] + angles[:-1]) / 2)) * np.diff(angles) / np.pi
-    by_rise = by_slope / np.diff(STATIONS, prepend=0)
-    by_camber = -np.diff(by_rise, append=0)
-    return np.degrees(np.tile(by_camber / 2, 2))
-
-
-_ZERO_LIFT_ANGLE = _zero_lift_weights()
 
 
 class _Quantity(NamedTuple):
@@ -85,13 +73,14 @@ class Domain:
     ranges: dict[str, tuple[float | None, float | None]]
 
     @classmethod
-    def around(cls, values: Array, viscous: bool, parent: Domain | None = None) -> Domain:
+    def around(cls, values: Named, viscous: bool, parent: Domain | None = None) -> Domain:
         """From the training cases' `quantities`. ``parent`` is that of the model being adapted."""
-        low, high = np.quantile(values, [STRAYS, 1 - STRAYS], axis=0)
-        # A few cases stop well short of the limits that they were drawn from.
-        slack = SLACK * _STEPS[: len(_QUANTITIES)] + (high - low) / len(values)
         ranges: dict[str, tuple[float | None, float | None]] = {}
-        for (name, kind), *ends in zip(_QUANTITIES.items(), low - slack, high + slack, strict=True):
+        for name, kind in _QUANTITIES.items():
+            low, high = np.quantile(values[name], [STRAYS, 1 - STRAYS])
+            # A few cases stop well short of the limits that they were drawn from.
+            slack = SLACK * kind.step + (high - low) / len(values[name])
+            ends = [low - slack, high + slack]
             lower, upper = map(float, np.exp(ends) if kind.logarithmic else ends)
             if parent is not None and name == "novelty":
                 upper = max(upper, parent.ranges[name][1] or 0)
@@ -149,31 +138,37 @@ class Domain:
         return np.hstack([slopes, -slopes]), np.hstack([-ends[0] / _STEPS, ends[1] / _STEPS])
 
 
-def quantities(ordinates: Values, shape: Shape, flow: Values, cl: Values) -> Values:
-    """What the training cases set limits on, one row for each flow. All are smooth functions."""
-    xp = library_of(flow)
-    mach, alpha, reynolds = flow.T
+def quantities(inputs: Named, shape: Shape, cl: Values) -> Named:
+    """What the training cases set limits on, for each flow. All are smooth functions."""
+    ordinates, mach, alpha = inputs["ordinates"], inputs["mach"], inputs["alpha"]
+    xp, dtype = library_of(ordinates), ordinates.dtype
     thickness = ordinates[..., : len(STATIONS)] - ordinates[..., len(STATIONS) :]
     greatest = _soft_max(thickness, 5000.0)
-    waist = -_soft_max(thickness[..., :-4] / xp.asarray(_MINUS_WEDGE, dtype=flow.dtype), 1000.0)
-    rough = (shape.unseen + 1e-6) ** 0.5
-    novelty = ((shape.modes * shape.modes).sum(-1) + 1e-6) ** 0.5
-    drag_rise = mach + greatest + 0.1 * (cl * cl + 1e-3) ** 0.5
     # Past stall the predicted lift falls, so only a limit on the inputs keeps such flows out.
-    incidence = alpha - ordinates @ xp.asarray(_ZERO_LIFT_ANGLE, dtype=flow.dtype) / 2
-    stall = mach + (incidence * incidence + 1e-2) ** 0.5 / 20
-    of_shape = greatest, shape.gap, waist, rough, novelty
-    return side_by_side(mach, alpha, xp.log(reynolds), *of_shape, cl, drag_rise, stall)
+    incidence = alpha - ordinates @ xp.asarray(ZERO_LIFT_ANGLE, dtype=dtype) / 2
+    return {
+        "mach": mach,
+        "alpha": alpha,
+        "reynolds": xp.log(inputs["reynolds"]),
+        "thickness": greatest,
+        "te_gap": shape.te_gap,
+        "waist": -_soft_max(thickness[..., :-4] / xp.asarray(_MINUS_WEDGE, dtype=dtype), 1000.0),
+        "unseen": (shape.unseen + 1e-6) ** 0.5,
+        "novelty": ((shape.modes * shape.modes).sum(-1) + 1e-6) ** 0.5,
+        "cl": cl,
+        "drag_rise": mach + greatest + 0.1 * (cl * cl + 1e-3) ** 0.5,
+        "stall": mach + (incidence * incidence + 1e-2) ** 0.5 / 20,
+    }
 
 
-def limited(
-    ordinates: Values, shape: Shape, flow: Values, outputs: Values, uncertainty: Values
-) -> Values:
-    """All that a domain limits: the `quantities`, then the uncertainties of Cl, Cd and Cm."""
-    cl, cd = outputs.T[:2]
-    of_cl, of_cd, of_cm = uncertainty.T
-    shares = side_by_side(of_cl, of_cd / (cd**4 + LEAST_DRAG**4) ** 0.25, of_cm)
-    return library_of(flow).concatenate([quantities(ordinates, shape, flow, cl), shares], axis=-1)
+def limited(inputs: Named, shape: Shape, outputs: Named, uncertainty: Named) -> Values:
+    """All that a domain limits, as a row for each flow: the `quantities` and the uncertainties."""
+    values = quantities(inputs, shape, outputs["cl"]) | {
+        "cl_uncertainty": uncertainty["cl"],
+        "cd_uncertainty": uncertainty["cd"] / (outputs["cd"] ** 4 + LEAST_DRAG**4) ** 0.25,
+        "cm_uncertainty": uncertainty["cm"],
+    }
+    return side_by_side(*[values[name] for name in _LIMITED])
 
 
 def _told_apart(value: float, *ends: float | None) -> list[str | None]:

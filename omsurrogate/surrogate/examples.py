@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -10,77 +9,83 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Named, take
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.cfd.recipe import Physics, Recipe
+from omsurrogate.cfd.variables import INPUTS, OUTPUTS
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.errors import InputError
 from omsurrogate.geometry import encoding
 from omsurrogate.geometry.section import Section
-from omsurrogate.surrogate.inputs import input_row, split_inputs
-from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
 
-_LEVEL = re.compile(rf"-({'|'.join(REFINEMENT)})-(?=v\d+$)")
 ROWS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Rows of inputs and outputs. Cp is NaN for a case that has none.
+    """Converged cases of one physics. Its length and its indices are those of its cases.
 
     Attributes
     ----------
-    recipe
-        The CFD recipe to learn. Other rows have the same equations, on this mesh or a coarser one.
+    inputs
+        The `network_inputs` of each case.
+    outputs
+        Each of `OUTPUTS`, with NaN for a case that lacks it.
     recipes
-        That of each row.
+        The CFD recipe of each case.
+    recipe
+        The one to learn. The others have the same equations, on this mesh or a coarser one.
     """
 
-    inputs: Array
-    outputs: Array
-    recipes: NDArray[np.str_]
+    inputs: Named
+    outputs: Named
+    recipes: NDArray[np.object_]
     physics: Physics
-    recipe: str
+    recipe: Recipe
 
     @classmethod
     def select(
-        cls, cases: Sequence[Case], physics: Physics, split: Split, only: Collection[str] = ()
+        cls, cases: Sequence[Case], physics: Physics, split: Split, only: Collection[Recipe] = ()
     ) -> Examples:
         """The converged cases of one physics and split, and ``only`` of some recipes if given."""
         chosen = [c for c in cases if (c.physics, c.split, c.failure) == (physics, split, None)]
-        wanted = {Recipe(name).discretization for name in only}
-        chosen = [
-            case for case in chosen if not only or Recipe(case.recipe).discretization in wanted
-        ]
+        wanted = {recipe.discretization for recipe in only}
+        chosen = [case for case in chosen if not only or case.recipe.discretization in wanted]
         recipes = sorted(sorted({case.recipe for case in chosen}), key=_cell_size)
-        if len({Recipe(name).equations for name in recipes}) > 1:
+        if len({recipe.equations for recipe in recipes}) > 1:
             raise InputError(
                 f"The {physics} cases mix recipes ({', '.join(recipes)}), whose drags differ. "
                 "Keep each in a data folder of its own."
             )
-        outputs = np.full((len(chosen), OUTPUTS), np.nan)
-        for row, case in zip(outputs, chosen, strict=True):
-            row[:FORCES] = case.cl, case.cd, case.cm
-            if case.cp is not None:
-                row[FORCES:] = case.cp
-        names = np.array([case.recipe for case in chosen], dtype=str)
-        return cls(_inputs(chosen), outputs, names, physics, recipes[0] if recipes else "")
+        outputs = {name: _output(chosen, name) for name in OUTPUTS}
+        each = np.array([case.recipe for case in chosen], dtype=object)
+        return cls(_inputs(chosen), outputs, each, physics, recipes[0] if recipes else Recipe(""))
 
     @classmethod
     def for_training(cls, cases: Sequence[Case], physics: Physics) -> tuple[Examples, Examples]:
-        """The training cases, and the validation cases of their recipes."""
+        """The training cases, and the validation cases of their recipes.
+
+        Parameters
+        ----------
+        cases
+            As `read_cases` gives them. Failures and the test split are left out.
+        physics
+            ``"rans"`` or ``"euler"``.
+        """
         examples = cls.select(cases, physics, "train")
         validation = cls.select(cases, physics, "validation", examples.counts())
         return examples, replace(validation, recipe=examples.recipe)
 
     def __len__(self) -> int:
-        return len(self.inputs)
+        return len(self.recipes)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Examples:
-        parts = {name: getattr(self, name)[rows] for name in ("inputs", "outputs", "recipes")}
-        return replace(self, **parts)
+        outputs = {name: _rows_of(values, rows) for name, values in self.outputs.items()}
+        inputs = take(self.inputs, rows)
+        return replace(self, inputs=inputs, outputs=outputs, recipes=self.recipes[rows])
 
     def at_least(self, count: int, purpose: str) -> Examples:
+        """These examples, or an `InputError` if there are fewer than ``count``."""
         if len(self) < count:
             raise InputError(
                 f"There are {len(self)} converged {self.physics} cases {purpose}, and at least "
@@ -88,68 +93,82 @@ class Examples:
             )
         return self
 
+    def having(self, name: str) -> NDArray[np.bool_]:
+        """For each case, whether it has the output of this name."""
+        values = self.outputs[name]
+        return np.isfinite(values if values.ndim == 1 else values[:, 0])
+
     def is_finest(self) -> NDArray[np.bool_]:
-        """For each row, whether it has the equations and the mesh of ``recipe``."""
-        alike = [
-            name
-            for name in self.counts()
-            if Recipe(name).discretization == Recipe(self.recipe).discretization
-        ]
-        return np.isin(self.recipes, alike)
+        """For each case, whether it has the equations and the mesh of ``recipe``."""
+        finest = self.recipe.discretization
+        return np.array([recipe.discretization == finest for recipe in self.recipes], dtype=bool)
 
     def finest(self) -> Examples:
-        """The rows that are not of a coarser mesh."""
+        """The cases that are not of a coarser mesh."""
         rows = self.is_finest()
         return self if rows.all() else self[rows]
 
-    def in_blocks(self, function: Callable[[Examples], Sequence[Array]]) -> list[Array]:
-        """What ``function`` gives, as arrays with a row for each example, from a block at a time.
+    def in_blocks(self, function: Callable[[Examples], Named]) -> Named:
+        """What ``function`` gives, as arrays with a row for each case, from a block at a time.
 
         The values inside a network take some 20 kB a row, too much to hold for a large table.
         """
-        results: list[Array] = []
+        results: Named = {}
         for start in range(0, len(self), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            parts = function(self[rows])
-            results = results or [np.empty((len(self), *p.shape[1:]), p.dtype) for p in parts]
-            for result, part in zip(results, parts, strict=True):
-                result[rows] = part
+            for name, part in function(self[rows]).items():
+                if name not in results:
+                    results[name] = np.empty((len(self), *part.shape[1:]), part.dtype)
+                results[name][rows] = part
         return results
 
-    def counts(self) -> Counter[str]:
+    def counts(self) -> Counter[Recipe]:
+        """The number of cases of each recipe."""
         return Counter(self.recipes.tolist())
 
     def coarseness(self) -> Array:
-        """For each row, the square of its mesh's cell size less that of the finest."""
-        names, rows = np.unique(self.recipes, return_inverse=True)
-        sizes = np.array([_cell_size(name) for name in names])[rows]
+        """For each case, the square of its mesh's cell size less that of the finest."""
+        sizes = np.array([_cell_size(recipe) for recipe in self.recipes])
         return sizes**2 - _cell_size(self.recipe) ** 2
 
     def folds(self, count: int) -> NDArray[np.int64]:
-        """A fold for each row. Rows of one shape share a fold, if there are ``count`` shapes."""
+        """A fold for each case. Those of one shape share a fold, if there are ``count`` shapes."""
         seen: dict[bytes, int] = {}
-        rounded = (ordinates.round(6) + 0.0 for ordinates in split_inputs(self.inputs)[0])
+        rounded = (ordinates.round(6) + 0.0 for ordinates in self.inputs["ordinates"])
         rows = [seen.setdefault(ordinates.tobytes(), len(seen)) for ordinates in rounded]
         distinct = np.array([np.frombuffer(ordinates) for ordinates in seen])
         shapes = np.lexsort(distinct.T[::-1]).argsort()[rows]
         return (shapes if shapes.max() + 1 >= count else np.arange(len(self))) % count
 
 
-def _inputs(cases: Sequence[Case]) -> Array:
-    """An `input_row` for each case. Those that share their points share one spline."""
+def _inputs(cases: Sequence[Case]) -> Named:
+    """Cases that share their points share one spline."""
     by_shape: dict[tuple[int, int], list[int]] = {}
     for number, case in enumerate(cases):
         by_shape.setdefault((id(case.x), id(case.y)), []).append(number)
-    inputs = np.empty((len(cases), encoding.SIZE + 3))
+    inputs = {name: np.array([getattr(case, name) for case in cases], float) for name in INPUTS}
+    inputs["ordinates"] = np.empty((len(cases), encoding.SIZE))
     for numbers in by_shape.values():
         first = cases[numbers[0]]
         section = Section(np.column_stack([first.x, first.y]))
-        for number in numbers:
-            case = cases[number]
-            inputs[number] = input_row(section, case.mach, case.alpha, case.reynolds)
+        inputs["ordinates"][numbers] = section.ordinates.ravel()
+        inputs["alpha"][numbers] += section.pitch
     return inputs
 
 
-def _cell_size(recipe: str) -> float:
-    level = _LEVEL.search(recipe)
-    return 1 / REFINEMENT[level[1]] if level else 1.0  # type: ignore[index]
+def _output(cases: Sequence[Case], name: str) -> Array:
+    """An output that no case has takes no memory."""
+    missing, values = np.full(OUTPUTS[name].shape, np.nan), [getattr(c, name) for c in cases]
+    if all(value is None for value in values):
+        return np.broadcast_to(missing, (len(cases), *missing.shape))
+    return np.array([missing if value is None else value for value in values], dtype=float)
+
+
+def _rows_of(values: Array, rows: slice | np.ndarray) -> Array:
+    if values.strides[0] == 0:
+        return np.broadcast_to(np.nan, (len(np.arange(len(values))[rows]), *values.shape[1:]))
+    return values[rows]
+
+
+def _cell_size(recipe: Recipe) -> float:
+    return 1 / REFINEMENT[recipe.mesh] if recipe.mesh else 1.0

@@ -10,14 +10,15 @@ import msgspec
 import safetensors
 import safetensors.torch
 
+from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.errors import InputError
 from omsurrogate.storage import check_version, write_whole
 from omsurrogate.surrogate.domain import Domain
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.network import Network
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
+from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "models"
 _VERSION_KEY = "omsurrogate.model_format"
 _DESCRIPTION_KEY = "omsurrogate.description"
@@ -25,18 +26,28 @@ _DESCRIPTION_KEY = "omsurrogate.description"
 
 @dataclass(frozen=True)
 class _Description:
-    base: BaseRecipe
-    adapters: tuple[AdapterRecipe, ...]
+    """Format 1 does not list its ``inputs`` and ``outputs``, which are always these."""
+
+    base: BaseSettings
+    adapters: tuple[AdapterSettings, ...]
     domain: Domain
     trained_on: dict[str, int]
     errors: dict[str, dict[str, float]]
+    inputs: tuple[str, ...] = ("mach", "alpha", "reynolds")
+    outputs: tuple[str, ...] = ("cl", "cd", "cm", "cp")
 
 
 def save_model(model: Model, path: Path) -> None:
     """Write a model. Its weights were trained in single precision, and are stored so."""
     network = model.network
     description = _Description(
-        network.recipe, network.adapters, model.domain, model.trained_on, model.errors
+        network.settings,
+        network.adapters,
+        model.domain,
+        model.trained_on,
+        model.errors,
+        tuple(INPUTS),
+        model.outputs,
     )
     metadata = {
         _VERSION_KEY: str(FORMAT_VERSION),
@@ -47,7 +58,18 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(source: str | os.PathLike[str] = "default") -> Model:
-    """Load a shipped model by its name, or a model file."""
+    """Load a trained model.
+
+    Parameters
+    ----------
+    source
+        The name of a shipped model, or a file that `train` or `transfer` wrote.
+
+    Raises
+    ------
+    InputError
+        If it is neither, is damaged, or is of a later release.
+    """
     shipped = {path.stem: path for path in SHIPPED.glob("*.safetensors")}
     path = shipped.get(os.fspath(source), Path(source))
     if not path.is_file():
@@ -57,9 +79,17 @@ def load_model(source: str | os.PathLike[str] = "default") -> Model:
             metadata = file.metadata() or {}
         check_version(path, "model", metadata.get(_VERSION_KEY), FORMAT_VERSION)
         description = msgspec.json.decode(metadata[_DESCRIPTION_KEY], type=_Description)
-        network = Network(description.base, description.adapters, safetensors.torch.load_file(path))
+        weights = safetensors.torch.load_file(path)
+        if int(metadata[_VERSION_KEY]) == 1:
+            weights["uncertainty"] = weights.pop("doubt")
+        network = Network(description.base, description.adapters, weights)
     except (safetensors.SafetensorError, msgspec.DecodeError, KeyError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is damaged, or is not a model ({reason}). Restore it.") from error
+    if (description.inputs, description.outputs) != (tuple(INPUTS), network.columns.names):
+        raise InputError(
+            f"{path} has inputs or outputs that this release does not know "
+            f"({', '.join(description.inputs + description.outputs)}). Upgrade omsurrogate."
+        )
     known = description.domain, description.trained_on, description.errors
     return Model(network, *known, name=os.fspath(source))

@@ -8,15 +8,13 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Named
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate.examples import Examples
-from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.network import Network
-from omsurrogate.surrogate.recipe import Fit
+from omsurrogate.surrogate.settings import Fit
 from omsurrogate.surrogate.soap import Soap
-from omsurrogate.surrogate.transforms import FORCES
 
 WARM_UP = 0.05  # of the steps; the learning rate then falls to zero along a line
 
@@ -28,8 +26,12 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def check_drag(examples: Examples, offset: float) -> None:
-    lowest = float(examples.outputs[:, 1].min()) / COUNT
+def check_examples(examples: Examples, settings: Fit, offset: float) -> None:
+    """Raise `InputError` if they lack an output that is to be learned, or a drag's logarithm."""
+    for name in settings.outputs:
+        if not examples.having(name).any():
+            raise InputError(f"No training case has `{name}`. Take it out of `outputs`.")
+    lowest = float(examples.outputs["cd"].min()) / COUNT
     if lowest + offset <= 0:
         raise InputError(
             f"A case has {lowest:.1f} counts of drag, which has no logarithm with a `drag_offset` "
@@ -41,7 +43,7 @@ def fit(
     network: Network,
     names: list[str],
     examples: Examples,
-    recipe: Fit,
+    settings: Fit,
     on_step: Callable[[], None],
     rows: slice | np.ndarray = slice(None),
 ) -> None:
@@ -49,49 +51,54 @@ def fit(
 
     Each member draws batches of its own.
     """
-    in_numpy = network.in_numpy()
-    shares = [recipe.cl_weight, recipe.cd_weight, recipe.cm_weight, recipe.cp_weight]
+    in_numpy, columns = network.in_numpy(), network.columns
 
-    def prepare(block: Examples) -> list[Array]:
-        ordinates, flow = split_inputs(block.inputs)
-        shape = in_numpy.see(ordinates)
-        known = in_numpy.targets(block.outputs, shape)
-        weighting = np.isfinite(known[:, : FORCES + 1]) * shares
-        given = in_numpy.features(shape, flow, block.coarseness())
-        return [np.nan_to_num(part).astype(np.float32) for part in (given, known, weighting)]
+    def prepare(block: Examples) -> Named:
+        shape = in_numpy.encode(block.inputs["ordinates"])
+        weights = [block.having(name) * settings.weight_of(name) for name in columns.names]
+        parts = {
+            "features": in_numpy.features(shape, block.inputs, block.coarseness()),
+            "targets": in_numpy.targets(block.outputs, shape),
+            "weights": np.column_stack(weights),
+        }
+        return {name: np.nan_to_num(part).astype(np.float32) for name, part in parts.items()}
 
-    features, targets, weights = map(torch.from_numpy, examples.in_blocks(prepare))
-    gains = torch.tensor(np.nan_to_num(_gains(network, examples.outputs[rows, 1]))).float()
+    features, targets, weights = map(torch.from_numpy, examples.in_blocks(prepare).values())
+    gains = torch.tensor(np.nan_to_num(_gains(network, examples.outputs["cd"][rows]))).float()
     used = torch.from_numpy(np.arange(len(examples))[rows])
 
     free = [network.weights[name].requires_grad_() for name in names]
-    optimizer = Soap(free, recipe.weight_decay)
-    for step in range(recipe.steps):
-        draws = torch.randint(len(used), (network.recipe.members, recipe.batch))
+    optimizer = Soap(free, settings.weight_decay)
+    for step in range(settings.steps):
+        draws = torch.randint(len(used), (network.settings.members, settings.batch))
         batch = used[draws]
-        outputs = Network(network.recipe, network.adapters, network.weights).members(
+        outputs = Network(network.settings, network.adapters, network.weights).members(
             features[batch]
         )
-        apart = outputs - targets[batch]
-        cp = (apart[..., FORCES:].square().mean(-1, keepdim=True) + 1e-12).sqrt()
-        sizes = torch.cat([apart[..., :FORCES], cp], dim=-1) * gains[draws]
+        apart = columns.split(outputs - targets[batch])
+        sizes = torch.stack(list(map(_size, apart.values())), dim=-1) * gains[draws]
         errors = torch.nn.functional.smooth_l1_loss(
-            sizes, torch.zeros_like(sizes), reduction="none", beta=recipe.huber
+            sizes, torch.zeros_like(sizes), reduction="none", beta=settings.huber
         )
-        loss = (errors * weights[batch]).sum() / recipe.batch
+        loss = (errors * weights[batch]).sum() / settings.batch
         if not loss.isfinite():
             raise InputError("Training diverged. Lower `learning_rate`.")
-        rate = min((step + 1) / WARM_UP, (recipe.steps - step) / (1 - WARM_UP)) / recipe.steps
-        optimizer.step(torch.autograd.grad(loss, free), min(rate, 1) * recipe.learning_rate)
+        rate = min((step + 1) / WARM_UP, (settings.steps - step) / (1 - WARM_UP)) / settings.steps
+        optimizer.step(torch.autograd.grad(loss, free), min(rate, 1) * settings.learning_rate)
         on_step()
     for layer in free:
         layer.requires_grad_(False)
 
 
+def _size(apart: torch.Tensor) -> torch.Tensor:
+    """A scalar's error for each member and case, or the root mean square of a distribution's."""
+    return apart if apart.ndim == 2 else (apart.square().mean(-1) + 1e-12).sqrt()
+
+
 def _gains(network: Network, cd: Array) -> Array:
-    """What magnifies each case's errors in the forces and Cp: the offset hides small drags."""
+    """What magnifies each case's errors in each output: the offset hides small drags."""
     drag, offset = np.abs(cd) / COUNT, network.drag_offset
-    floor = min(network.recipe.drag_floor or float(np.quantile(drag, 0.75)), offset)
-    gains = np.ones((len(cd), FORCES + 1))
-    gains[:, 1] = (drag + offset) / (drag + floor)
+    floor = min(network.settings.drag_floor or float(np.quantile(drag, 0.75)), offset)
+    gains = np.ones((len(cd), len(network.columns.names)))
+    gains[:, network.columns.names.index("cd")] = (drag + offset) / (drag + floor)
     return gains

@@ -4,62 +4,75 @@ from __future__ import annotations
 
 import numpy as np
 
-from omsurrogate.arrays import Array
-from omsurrogate.cfd.variables import COEFFICIENTS, COUNT
+from omsurrogate.arrays import Array, Named
+from omsurrogate.cfd.variables import COEFFICIENTS, COUNT, OUTPUTS
 from omsurrogate.surrogate.examples import Examples
-from omsurrogate.surrogate.inputs import split_inputs
 from omsurrogate.surrogate.model import Model
-from omsurrogate.surrogate.transforms import FORCES
 
 PERCENT_BANDS = {"cl": (1, 5, 10), "cd": (5, 10, 20), "cm": (5, 10, 20)}
 COUNT_BANDS = (1, 2)
 
 
 def evaluate(model: Model, examples: Examples) -> dict[str, float]:
-    """`errors` and `scores` over all the examples, in the domain or not, and the coverage."""
-    outputs, doubts, values = examples.in_blocks(
-        lambda block: model.assess(*split_inputs(block.inputs))
-    )
-    covered = np.abs(outputs[:, :FORCES] - examples.outputs[:, :FORCES]) <= doubts
-    shares = dict(zip(COEFFICIENTS, 100 * covered.mean(axis=0), strict=True))
+    """`errors` and `scores` over all the examples, whether in the model's domain or not.
+
+    It adds the percentage of cases inside each coefficient's uncertainty, and the number that lie
+    outside the domain.
+    """
+
+    def assess(block: Examples) -> Named:
+        found = model.assess(block.inputs)
+        return found.flat() | {"margin": model.domain.margins(found.quantities).min(axis=1)}
+
+    found, truth = examples.in_blocks(assess), examples.outputs
+    covered = {
+        name: np.abs(found[name] - truth[name]) <= found[f"{name}_uncertainty"]
+        for name in COEFFICIENTS
+    }
     return (
-        errors(outputs, examples.outputs)
-        | scores(outputs, examples.outputs)
-        | {f"{name}_covered_percent": float(share) for name, share in shares.items()}
-        | {"outside_domain": int((model.domain.margins(values).min(axis=1) < 0).sum())}
+        errors(found, truth)
+        | scores(found, truth)
+        | {f"{name}_covered_percent": float(100 * is_in.mean()) for name, is_in in covered.items()}
+        | {"outside_domain": int((found["margin"] < 0).sum())}
     )
 
 
-def errors(outputs: Array, truth: Array) -> dict[str, float]:
-    """Absolute errors at equal alpha. That of Cp is left out if the cases have none."""
-    cl, cd, cm = np.abs(outputs[:, :FORCES] - truth[:, :FORCES]).T
-    cp = np.median(cp_rmse(outputs, truth))
-    return {
-        "cases": len(truth),
-        "cd_median_counts": float(np.median(cd) / COUNT),
-        "cd_mean_counts": float(cd.mean() / COUNT),
-        "cd_worst_counts": float(cd.max() / COUNT),
-        "cl_mean": float(cl.mean()),
-        "cm_mean": float(cm.mean()),
-    } | ({"cp_rmse_median": float(cp)} if np.isfinite(cp) else {})
-
-
-def scores(outputs: Array, truth: Array) -> dict[str, float]:
-    """R squared, and the percentage of cases whose error is within each band."""
-    found = {}
-    for name, ours, theirs in zip(COEFFICIENTS, outputs.T, truth.T, strict=False):
-        apart = np.abs(ours - theirs)
-        if np.ptp(theirs) > 0:
-            found[f"{name}_r2"] = float(1 - np.mean(apart**2) / theirs.var())
-        bands = {f"{n}_percent": n / 100 * np.abs(theirs) for n in PERCENT_BANDS[name]}
-        if name == "cd":
-            bands |= {f"{n}_counts": np.full(len(truth), n * COUNT) for n in COUNT_BANDS}
-        for band, width in bands.items():
-            found[f"{name}_within_{band}"] = float(100 * np.sum(apart < width) / len(truth))
+def errors(outputs: Named, truth: Named) -> dict[str, float]:
+    """Absolute errors at equal alpha, of each output that is predicted and that some case has."""
+    drag = np.abs(outputs["cd"] - truth["cd"]) / COUNT
+    found = {
+        "cases": len(drag),
+        "cd_median_counts": float(np.median(drag)),
+        "cd_mean_counts": float(drag.mean()),
+        "cd_worst_counts": float(drag.max()),
+    }
+    for name in (name for name in OUTPUTS if name in outputs and name != "cd"):
+        sizes = case_errors(outputs[name], truth[name])
+        if (sizes := sizes[np.isfinite(sizes)]).size and OUTPUTS[name].along_surface:
+            found[f"{name}_rmse_median"] = float(np.median(sizes))
+        elif sizes.size:
+            found[f"{name}_mean"] = float(sizes.mean())
     return found
 
 
-def cp_rmse(outputs: Array, truth: Array) -> Array:
-    """The root mean square error of each case's Cp, over its stations. NaN if it has no Cp."""
-    apart = outputs[:, FORCES:] - truth[:, FORCES:]
+def scores(outputs: Named, truth: Named) -> dict[str, float]:
+    """R squared of each coefficient, and the percentage of cases within each band of error."""
+    found = {}
+    for name, percents in PERCENT_BANDS.items():
+        solved, apart = truth[name], case_errors(outputs[name], truth[name])
+        if np.ptp(solved) > 0:
+            found[f"{name}_r2"] = float(1 - np.mean(apart**2) / solved.var())
+        bands = {f"{n}_percent": n / 100 * np.abs(solved) for n in percents}
+        if name == "cd":
+            bands |= {f"{n}_counts": n * COUNT for n in COUNT_BANDS}
+        for band, width in bands.items():
+            found[f"{name}_within_{band}"] = float(100 * np.sum(apart < width) / len(solved))
+    return found
+
+
+def case_errors(predicted: Array, solved: Array) -> Array:
+    """The size of each case's error. For a distribution it is the root mean square."""
+    apart = predicted - solved
+    if apart.ndim == 1:
+        return np.abs(apart)
     return np.asarray(np.sqrt(np.square(apart, out=apart).mean(axis=1)))

@@ -2,70 +2,76 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 
 from omsurrogate import advice
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Named, Values
 from omsurrogate.cfd.flow import Flow, Gradient
 from omsurrogate.cfd.recipe import Physics
-from omsurrogate.cfd.variables import COEFFICIENTS
+from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.surrogate.backward import force_jacobian
 from omsurrogate.surrogate.domain import Domain, limited
-from omsurrogate.surrogate.inputs import input_row, pull_back, split_inputs
-from omsurrogate.surrogate.layers import Values
+from omsurrogate.surrogate.inputs import network_inputs
+from omsurrogate.surrogate.lift import alphas_for
 from omsurrogate.surrogate.network import Network
-from omsurrogate.surrogate.transforms import FORCES, OUTPUTS
+from omsurrogate.surrogate.response import Response
 from omsurrogate.surrogate.uncertainty import uncertainty
 
 MAX_FLOWS = 10_000_000  # in one call
-MOST_IN_DOUBLE = 1000  # flows; more of them run in single precision
-_FLOWS_AT_ONCE = 256  # so that a layer's values stay in the processor's cache
-_NUMBER = (float, int)
+MOST_IN_DOUBLE = 1000  # flows; `predict` runs more of them in single precision
+_FLOWS_AT_ONCE = 320  # so that a layer's values stay in the processor's cache
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """The network's estimate, which no solver has checked. ``cp`` ends in an axis for `CP_X`.
+class Prediction(SimpleNamespace):
+    """The network's estimate, which no solver has checked.
 
-    The solver's value lies within a coefficient's uncertainty of it in 9 cases of 10.
+    It has an attribute for each of the model's ``outputs``, in the shape of the flows that were
+    asked about. A distribution, such as ``cp``, has a further axis for `CP_X`. Each scalar has an
+    uncertainty too: the solver's value lies within that of it in 9 cases of 10.
     """
 
     cl: Array
     cd: Array
     cm: Array
-    cp: Array = field(repr=False)
+    cp: Array
     cl_uncertainty: Array
     cd_uncertainty: Array
     cm_uncertainty: Array
 
 
 class Assessment(NamedTuple):
-    """A row for each flow: its outputs, the forces' uncertainty, and the domain's quantities."""
+    """Of some flows: their outputs, the scalar ones' uncertainty, and what the domain limits."""
 
-    outputs: Values
-    uncertainty: Values
+    outputs: Named
+    uncertainty: Named
     quantities: Values
+
+    def flat(self) -> Named:
+        """The outputs and their uncertainty, by the names that a `Prediction` gives them."""
+        return self.outputs | {f"{name}_uncertainty": u for name, u in self.uncertainty.items()}
 
 
 @dataclass(eq=False)
 class Model:
-    """A trained network, with its domain.
+    """A trained network, with its domain. `load_model` gives one.
 
     Attributes
     ----------
     network
         In torch, in double precision.
+    domain
+        Where it may be used.
     trained_on
-        The number of training cases by CFD recipe.
+        The number of training cases, by their CFD recipe.
     errors
         The metrics of `evaluate`, by the cases that they were measured on.
     name
@@ -83,107 +89,155 @@ class Model:
 
     @property
     def physics(self) -> Physics:
-        """What the model predicts."""
+        """What the model predicts: ``"rans"`` or ``"euler"``."""
         return self.network.physics
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of what it predicts."""
+        return self.network.columns.names
 
     @cached_property
     def in_numpy(self) -> Network:
         """The same network, for arrays."""
         return self.network.in_numpy()
 
-    @cached_property
-    def _in_single(self) -> Network:
-        return self.network.converted(torch.Tensor.float)
-
     def predict(
         self, airfoil: Airfoil, mach: ArrayLike, alpha: ArrayLike, reynolds: ArrayLike
     ) -> Prediction:
-        """Estimate the flow. The conditions broadcast; any outside the domain is an error."""
-        grid, flows = _flows(airfoil, mach, alpha, reynolds)
-        ordinates = airfoil.section.ordinates.ravel()
-        if flows.size <= 3 * MOST_IN_DOUBLE:
-            with np.errstate(all="ignore"):  # the domain's check names what is wrong
-                outputs, doubts, values = self.assess(ordinates, flows)
-                self.domain.check(values)
-        else:
-            outputs, doubts = self._predict_many(ordinates, flows)
-        return _prediction(outputs.reshape(*grid, OUTPUTS), doubts.reshape(*grid, FORCES))
+        """Estimate the flow past a section.
 
-    def derivatives(self, airfoil: Airfoil, flow: Flow) -> tuple[Prediction, dict[str, Gradient]]:
-        """`predict` for one flow, and the gradients of Cl, Cd and Cm."""
-        row = input_row(airfoil.section, flow.mach, flow.alpha, flow.reynolds)
-        shape, members, outputs, by_row = force_jacobian(self.in_numpy, row)
-        ordinates, conditions = split_inputs(row)
-        doubts = uncertainty(self.in_numpy, members, outputs, shape)
-        self.domain.check(limited(ordinates, shape, conditions, outputs, doubts))
-        gradients = pull_back(airfoil.section, by_row)
-        return _prediction(outputs, doubts), dict(zip(COEFFICIENTS, gradients, strict=True))
+        Parameters
+        ----------
+        airfoil
+            The section, at any scale and pitch.
+        mach, alpha, reynolds
+            Numbers, or arrays that broadcast to at most ten million flows. Alpha is in degrees from
+            the x axis of the points, and the Reynolds number is on the chord.
 
-    def assess(self, ordinates: Values, flow: Values) -> Assessment:
-        """All that the model says of some flows, whether in its domain or not."""
-        if isinstance(flow, np.ndarray):
-            network = self.in_numpy
-        else:
-            network = self.network if flow.dtype == torch.float64 else self._in_single
-        shape = network.see(ordinates)
-        members = network.members(network.features(shape, flow))
-        outputs = network.outputs(members, shape)
-        doubts = uncertainty(network, members, outputs, shape)
-        return Assessment(outputs, doubts, limited(ordinates, shape, flow, outputs, doubts))
+        Raises
+        ------
+        OutsideDomainError
+            If any of the flows is outside the model's domain.
+        """
+        grid, flows = _on_one_grid({"mach": mach, "alpha": alpha, "reynolds": reynolds})
+        inputs = network_inputs(airfoil.section, flows)
+        with np.errstate(all="ignore"):  # the domain's check names what is wrong
+            if not grid:
+                found = self.assess(inputs)
+                self.domain.check(found.quantities)
+                return Prediction(**found.flat())
+            count, values = len(flows["mach"]), {}
+            dtype = torch.float32 if count > MOST_IN_DOUBLE else None
+            inputs["ordinates"] = inputs["ordinates"][None]
+            for rows, part in _in_blocks(inputs, dtype):
+                found = self.assess(part)
+                self.domain.check(np.asarray(found.quantities))
+                for name, some in found.flat().items():
+                    if name not in values:
+                        values[name] = np.empty((count, *some.shape[1:]))
+                    values[name][rows] = np.asarray(some)
+        return Prediction(**{name: v.reshape(grid + v.shape[1:]) for name, v in values.items()})
+
+    def derivatives(
+        self, airfoil: Airfoil, flow: Flow | Sequence[Flow]
+    ) -> tuple[Prediction, dict[str, Gradient]]:
+        """`predict`, with the derivatives of each scalar output, from autograd.
+
+        Parameters
+        ----------
+        flow
+            One flow, or several. With several, each result has a first axis for them.
+
+        Returns
+        -------
+        prediction : Prediction
+        gradients : dict
+            By the output's name, such as ``"cd"``.
+        """
+        flows, pick = ([flow], 0) if isinstance(flow, Flow) else (flow, slice(None))
+        if not flows:
+            raise InputError("The list of flows is empty. Give at least one.")
+        conditions = {name: np.array([getattr(f, name) for f in flows], float) for name in INPUTS}
+        found = Response(self, [airfoil.section], conditions)
+        self.domain.check(found.quantities)
+        partials: Named = found.derivatives(self.network.columns.scalars)
+        gradients = {
+            name: Gradient(
+                by["coords"].reshape(len(flows), -1, 2)[pick],
+                **{condition: by[condition][pick, 0, 0] for condition in INPUTS},
+            )
+            for name, by in partials.items()
+        }
+        del found.values["domain_margin"]
+        return Prediction(**{name: v[pick] for name, v in found.values.items()}), gradients
 
     def alpha_for(self, airfoil: Airfoil, mach: float, cl: float, reynolds: float) -> float:
-        """The lowest alpha in the trained range where the predicted lift rises through ``cl``."""
+        """The alpha at which the predicted lift is ``cl``, in degrees from the points' x axis.
 
-        def excess(alpha: ArrayLike) -> Array:
-            flows = _flows(airfoil, mach, alpha, reynolds)[1]
-            found = self.assess(airfoil.section.ordinates.ravel(), flows)
-            return np.asarray(found.outputs[..., 0] - cl)
-
+        Raises `OutsideDomainError` if that is outside the alphas that the model was trained on.
+        """
+        given = {"mach": mach, "reynolds": reynolds, "ordinates": airfoil.section.ordinates.ravel()}
+        inputs = {name: np.array([value], float) for name, value in given.items()}
+        with np.errstate(all="ignore"):
+            alpha = alphas_for(self, inputs, np.array([cl], float)).item()
         low, high = self.domain.ranges["alpha"]
-        alphas = np.linspace(low or 0, high or 0, 40) - airfoil.section.pitch
-        above = excess(alphas) >= 0
-        crossings = np.flatnonzero(~above[:-1] & above[1:])
-        if not crossings.size:
+        if not (low or 0) <= alpha <= (high or 0):
             raise OutsideDomainError(
                 f"The model does not reach Cl {cl:g} with this section at Mach {mach:g}. "
                 f"Check that lift. {advice.ANALYZE}"
             )
-        bracket = alphas[crossings[0] : crossings[0] + 2]
-        return float(brentq(excess, *bracket))
+        return alpha - airfoil.section.pitch
 
-    @torch.inference_mode()
-    def _predict_many(self, ordinates: Array, flows: Array) -> tuple[Array, Array]:
-        shape = torch.from_numpy(ordinates[None].astype(np.float32))
-        outputs, doubts = np.empty((len(flows), OUTPUTS)), np.empty((len(flows), FORCES))
-        for start in range(0, len(flows), _FLOWS_AT_ONCE):
-            part = slice(start, start + _FLOWS_AT_ONCE)
-            found = self.assess(shape, torch.from_numpy(flows[part]).float())
-            self.domain.check(found.quantities.numpy())
-            outputs[part], doubts[part] = found.outputs.numpy(), found.uncertainty.numpy()
-        return outputs, doubts
+    def assess(self, inputs: Named) -> Assessment:
+        """All that the model says of some flows, in its domain or not, from `network_inputs`."""
+        network, ordinates = self._network_for(inputs), inputs["ordinates"]
+        shape = network.encode(ordinates)
+        members = network.members(network.features(shape, inputs))
+        outputs = network.outputs(members, shape)
+        spread = uncertainty(network, members, outputs, shape)
+        return Assessment(outputs, spread, limited(inputs, shape, outputs, spread))
+
+    def lift(self, inputs: Named, dtype: torch.dtype | None = None) -> Array:
+        """Cl alone, of arrays of inputs. It is computed in torch if a ``dtype`` is given."""
+        parts = (part for _, part in _in_blocks(inputs, dtype))
+        return np.concatenate(
+            [np.asarray(self._network_for(p)(p)["cl"]) for p in parts], dtype=float
+        )
+
+    @cached_property
+    def _in_single(self) -> Network:
+        return self.network.converted(torch.Tensor.float)
+
+    def _network_for(self, inputs: Named) -> Network:
+        ordinates = inputs["ordinates"]
+        if isinstance(ordinates, np.ndarray):
+            return self.in_numpy
+        return self.network if ordinates.dtype == torch.float64 else self._in_single
 
 
-def _flows(
-    airfoil: Airfoil, mach: ArrayLike, alpha: ArrayLike, reynolds: ArrayLike
-) -> tuple[tuple[int, ...], Array]:
-    """The shape that the conditions broadcast to, and a row for each, with alpha of the chord."""
-    if isinstance(mach, _NUMBER) and isinstance(alpha, _NUMBER) and isinstance(reynolds, _NUMBER):
-        return (), np.array([mach, alpha + airfoil.section.pitch, reynolds])
+def _on_one_grid(conditions: Named) -> tuple[tuple[int, ...], Named]:
+    """The shape that the conditions broadcast to, and each as a flat array or a lone number."""
+    numbers = {k: np.float64(v) for k, v in conditions.items() if isinstance(v, float | int)}
+    if len(numbers) == len(conditions):
+        return (), numbers
     try:
-        grid = np.broadcast(mach, alpha, reynolds)
+        grid = np.broadcast(*conditions.values())
         if grid.size > MAX_FLOWS:
             raise ValueError(f"there are {grid.size:,} flows, and the limit is {MAX_FLOWS:,}")
-        flows = np.empty((*grid.shape, 3))
-        flows[..., 0], flows[..., 1], flows[..., 2] = mach, alpha, reynolds
+        spread = {k: np.broadcast_to(v, grid.shape).astype(float) for k, v in conditions.items()}
     except (ValueError, TypeError) as error:
         raise InputError(
             f"Give Mach, alpha and Reynolds as numbers, or as arrays that broadcast: {error}."
         ) from None
-    flows[..., 1] += airfoil.section.pitch
-    return grid.shape, flows.reshape(-1, 3)
+    return grid.shape, {k: v.ravel() if grid.shape else v[()] for k, v in spread.items()}
 
 
-def _prediction(outputs: Array, doubts: Array) -> Prediction:
-    cl, cd, cm = outputs[..., 0][()], outputs[..., 1][()], outputs[..., 2][()]
-    spreads = doubts[..., 0][()], doubts[..., 1][()], doubts[..., 2][()]
-    return Prediction(cl, cd, cm, outputs[..., FORCES:], *spreads)
+def _in_blocks(inputs: Named, dtype: torch.dtype | None) -> Iterator[tuple[slice, Named]]:
+    """A few hundred flows at a time: as arrays, or as tensors of ``dtype`` if that is given."""
+    for start in range(0, len(inputs["alpha"]) or 1, _FLOWS_AT_ONCE):
+        rows = slice(start, start + _FLOWS_AT_ONCE)
+        part = {name: v[rows] if len(v) > 1 else v for name, v in inputs.items()}
+        if dtype:
+            part = {name: torch.tensor(values, dtype=dtype) for name, values in part.items()}
+        yield rows, part

@@ -9,30 +9,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Named, Values, library_of, side_by_side
 from omsurrogate.cfd.recipe import Physics
-from omsurrogate.cfd.variables import COUNT
+from omsurrogate.cfd.variables import BASIC_OUTPUTS, COUNT, INPUTS
 from omsurrogate.geometry import encoding
-from omsurrogate.surrogate.inputs import split_inputs
-from omsurrogate.surrogate.layers import (
-    Perceptrons,
-    Tape,
-    Values,
-    library_of,
-    new_layers,
-    side_by_side,
-)
+from omsurrogate.surrogate.columns import Columns
+from omsurrogate.surrogate.layers import Perceptrons, new_layers
 from omsurrogate.surrogate.modes import cage_modes, principal_modes
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
-from omsurrogate.surrogate.transforms import FORCES, OUTPUTS, from_learned, to_learned
+from omsurrogate.surrogate.scaling import from_learned, standardization, to_learned
+from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
-DETAIL_PRICE = (3.0, 10.0)  # counts, for the square and the fourth power of the unseen slope
-SEEN = np.where(np.arange(OUTPUTS) < FORCES, 1, 0.2)  # scales Cp's many stations for an adapter
+ROUGHNESS_PENALTY = (3.0, 10.0)  # counts, for the square and the fourth power of the roughness
+DISTRIBUTION_WEIGHT = 0.2  # of each of Cp's many stations, among an adapter's inputs
 
-# After the modes come alpha, two measures of speed, Reynolds, the gap and the mesh's coarseness.
-# Each is centred and scaled by round numbers that suit airfoils in general.
-_CENTRES = np.array([1.5, 0.6, 1.3, np.log(1e7), 0.002, 0.0])
-SPREADS = np.array([2.0, 0.15, 0.15, 1.0, 0.004, 1.0])
+# The features that follow the shape's modes, each with its centre and its scale.
+_CONDITIONS = {
+    "alpha": (INPUTS["alpha"].centre, INPUTS["alpha"].scale),
+    "mach": (INPUTS["mach"].centre, INPUTS["mach"].scale),
+    "prandtl_glauert": (1.3, 0.15),
+    "reynolds": (INPUTS["reynolds"].centre, INPUTS["reynolds"].scale),
+    "te_gap": (0.002, 0.004),
+    "coarseness": (0.0, 1.0),
+}
 
 
 class Shape(NamedTuple):
@@ -40,179 +38,222 @@ class Shape(NamedTuple):
 
     Attributes
     ----------
-    rest, unseen
-        The slopes that the modes leave out, in degrees, and the sum of their squares.
-    price
-        The drag, in counts, that keeps an optimizer from using that detail.
+    modes, te_gap
+        The scaled modes of its slope, and the thickness of its trailing edge per unit chord.
+    unseen
+        The square of its roughness: the slope, in degrees, that the modes leave out.
+    penalty
+        The counts that are added to its drag, so that an optimizer does not use that detail.
     """
 
     modes: Values
-    gap: Values
-    rest: Values
+    te_gap: Values
     unseen: Values
-    price: Values
+    penalty: Values
+
+
+class _Stage(NamedTuple):
+    """An adapter. It sees the outputs so far, times ``gains``, and the features from ``start``."""
+
+    gains: Values
+    start: int
+    shift: Perceptrons | None
+    residual: Perceptrons
 
 
 class Network:
-    """Maps rows of inputs to Cl, Cd, Cm and Cp. It takes the kind of `Values` that it holds.
+    """Maps named inputs to named outputs. It takes the kind of `Values` that its weights are.
+
+    A row of *features* holds the Prandtl-Glauert factor, the shape's modes, and then the scaled
+    conditions. Each adapter may shift the modes and alpha that the base is given, adds a residual
+    to the outputs, and may add outputs of its own.
 
     Attributes
     ----------
     weights
         By name, as they are stored.
-    mode_slopes
-        The slopes of a unit of each mode, unscaled. Orthonormal modes are their own.
+    columns
+        Its outputs.
     """
 
     def __init__(
-        self, recipe: BaseRecipe, adapters: Sequence[AdapterRecipe], weights: Mapping[str, Values]
+        self,
+        settings: BaseSettings,
+        adapters: Sequence[AdapterSettings],
+        weights: Mapping[str, Values],
     ) -> None:
-        self.recipe, self.adapters, self.weights = recipe, tuple(adapters), dict(weights)
+        self.settings, self.adapters, self.weights = settings, tuple(adapters), dict(weights)
         like = weights["modes"]
-        self.mode_slopes = weights.get("mode_slopes", like.T)
         self._xp = library_of(like)
-        self._centres, self._spreads, self._seen, self._own, self._before = (
-            self._xp.asarray(values, dtype=like.dtype)
-            for values in (_CENTRES, SPREADS, SEEN, *encoding.SLOPE_BANDS)
-        )
-        self._zeros = self._xp.zeros((recipe.members, 1, 1), dtype=like.dtype)
-        self.base = self._perceptrons("base", recipe.depth)
-        self.stages = [
-            (
-                -(min(adapter.modes, recipe.modes) + len(_CENTRES)),
-                None if adapter.outputs_only else self._perceptrons(f"shift{n}", adapter.depth),
-                self._perceptrons(f"adapter{n}", adapter.depth),
+
+        def constant(values: object) -> Values:
+            return self._xp.asarray(np.array(values), dtype=like.dtype)
+
+        self._mode_slopes = weights.get("mode_slopes", like.T)  # orthonormal modes are their own
+        self._centres, self._scales = map(constant, zip(*_CONDITIONS.values(), strict=True))
+        self._own, self._before = map(constant, encoding.SLOPE_BANDS)
+        self._for_each_member = constant(np.zeros((settings.members, 1, 1)))
+        self._base = self._perceptrons("base", settings.depth)
+        self.columns, self._stages = Columns(BASIC_OUTPUTS + settings.outputs), []
+        for n, adapter in enumerate(adapters):
+            gains = dict.fromkeys(self.columns.scalars, 1.0)
+            gains = dict.fromkeys(self.columns.names, DISTRIBUTION_WEIGHT) | gains
+            shift = None if adapter.outputs_only else self._perceptrons(f"shift{n}", adapter.depth)
+            residual = self._perceptrons(f"adapter{n}", adapter.depth)
+            start = -self._context_of(adapter)
+            self._stages.append(
+                _Stage(constant(self.columns.spread(gains)), start, shift, residual)
             )
-            for n, adapter in enumerate(adapters)
-        ]
+            self.columns = Columns(self.columns.names + adapter.outputs)
 
     @classmethod
-    def new(cls, recipe: BaseRecipe, inputs: Array, outputs: Array) -> Network:
+    def new(cls, settings: BaseSettings, inputs: Named, outputs: Named) -> Network:
         """An untrained base, with the shape modes and the output scales of these cases."""
-        ordinates = split_inputs(inputs)[0]
-        cage = recipe.cage
-        modes = cage_modes(ordinates, cage) if cage else principal_modes(ordinates, recipe.modes)
-        learned = to_learned(outputs, recipe.offset_for(recipe.physics))
-        # Cases from a table have no Cp.
-        mean, scale = np.nan_to_num([learned.mean(axis=0), learned.std(axis=0)])
-        scale[FORCES:] = scale[FORCES:].mean()
-        scales = modes | {"output_mean": mean, "output_scale": scale.clip(min=1e-6)}
-        weights = {name: torch.tensor(value).float() for name, value in scales.items()}
-        return cls(recipe, (), weights | _new("base", recipe, recipe, recipe.modes + 3, OUTPUTS))
+        ordinates, cage = inputs["ordinates"], settings.cage
+        modes = cage_modes(ordinates, cage) if cage else principal_modes(ordinates, settings.modes)
+        columns = Columns(BASIC_OUTPUTS + settings.outputs)
+        scales = standardization(outputs, columns.names, settings.offset_for(settings.physics))
+        weights = {name: torch.tensor(value).float() for name, value in (modes | scales).items()}
+        layers = _new("base", settings, settings, settings.modes + 3, columns.size)
+        return cls(settings, (), weights | layers)
 
-    def with_adapter(self, adapter: AdapterRecipe) -> Network:
-        """This network under one more adapter, which as yet changes nothing."""
-        n, recipe = len(self.adapters), self.recipe
-        context = 0 if adapter.outputs_only else min(adapter.modes, recipe.modes) + len(_CENTRES)
-        weights = self.weights | _new(f"adapter{n}", recipe, adapter, OUTPUTS + context, OUTPUTS)
+    def with_adapter(self, adapter: AdapterSettings, outputs: Named) -> Network:
+        """This network under one more adapter, which as yet changes nothing.
+
+        ``outputs`` are those of its training cases. They scale any output that it adds.
+        """
+        n, settings, context = len(self.adapters), self.settings, self._context_of(adapter)
+        after = Columns(self.columns.names + adapter.outputs)
+        sizes = self.columns.size + context, after.size
+        weights = self.weights | _new(f"adapter{n}", settings, adapter, *sizes)
         if context:
-            weights |= _new(f"shift{n}", recipe, adapter, context, recipe.modes + 1)
-        return Network(recipe, (*self.adapters, adapter), weights)
+            weights |= _new(f"shift{n}", settings, adapter, context, settings.modes + 1)
+        if added := after.names[len(self.columns.names) :]:
+            for name, values in standardization(outputs, added, 0.0).items():
+                weights[name] = torch.cat([weights[name], torch.tensor(values).float()])
+        return Network(settings, (*self.adapters, adapter), weights)
 
     def converted(self, convert: Callable[[Values], Values]) -> Network:
+        """This network with ``convert`` applied to each of its weights."""
         weights = {name: convert(value) for name, value in self.weights.items()}
-        return Network(self.recipe, self.adapters, weights)
+        return Network(self.settings, self.adapters, weights)
 
     def in_numpy(self) -> Network:
         """Of one in torch: its twin for arrays, in double precision."""
         return self.converted(lambda weights: weights.detach().double().numpy())
 
     def base_alone(self) -> Network:
-        return Network(self.recipe, (), self.weights)
+        """This network without its adapters."""
+        size = Columns(BASIC_OUTPUTS + self.settings.outputs).size
+        scales = {name: self.weights[name][:size] for name in ("output_mean", "output_scale")}
+        return Network(self.settings, (), self.weights | scales)
 
-    def __call__(self, rows: Values) -> Values:
-        ordinates, flow = split_inputs(rows)
-        shape = self.see(ordinates)
-        return self.outputs(self.members(self.features(shape, flow)), shape)
+    def __call__(self, inputs: Named) -> Named:
+        shape = self.encode(inputs["ordinates"])
+        return self.outputs(self.members(self.features(shape, inputs)), shape)
 
-    def see(self, ordinates: Values) -> Shape:
+    def encode(self, ordinates: Values) -> Shape:
+        """What the network sees of one shape, or of a row for each."""
         apart, vectors = ordinates - self.weights["mean_shape"], self.weights["modes"]
         slopes = apart * self._own
         slopes[..., 1:] += apart[..., :-1] * self._before
         modes = slopes @ vectors
-        rest = slopes - modes @ self.mode_slopes
-        unseen, gap = (rest * rest).sum(-1), ordinates.T[encoding.SIZE // 2 - 1] - ordinates.T[-1]
-        price = unseen * (DETAIL_PRICE[0] + DETAIL_PRICE[1] * unseen)
-        return Shape(modes * self.weights["mode_scale"], gap, rest, unseen, price)
+        rest = slopes - modes @ self._mode_slopes
+        unseen = (rest * rest).sum(-1)
+        penalty = unseen * (ROUGHNESS_PENALTY[0] + ROUGHNESS_PENALTY[1] * unseen)
+        te_gap = ordinates[..., encoding.SIZE // 2 - 1] - ordinates[..., -1]
+        return Shape(modes * self.weights["mode_scale"], te_gap, unseen, penalty)
 
-    def features(self, shape: Shape, flow: Values, coarseness: Values = 0.0) -> Values:
-        """One row for each flow. There is one shape for all of them, or one for each."""
-        xp = self._xp
-        mach, alpha, reynolds = flow.T
-        factor = (1 - self.recipe.prandtl_glauert * mach * mach) ** -0.5
-        others = side_by_side(alpha, mach, factor, xp.log(reynolds), shape.gap, coarseness)
-        modes = shape.modes if flow.ndim == 1 else shape.modes + xp.zeros_like(flow[:, :1])
-        scaled = (others - self._centres) / self._spreads
+    def features(self, shape: Shape, flow: Named, coarseness: Values = 0.0) -> Values:
+        """A row for each flow. ``coarseness`` is that of `Examples`; 0 is the finest mesh."""
+        xp, mach = self._xp, flow["mach"]
+        factor = 1 / xp.sqrt(1 - self.settings.prandtl_glauert * mach * mach)
+        known = {name: variable.transform.forward(flow[name]) for name, variable in INPUTS.items()}
+        known |= {"prandtl_glauert": factor, "te_gap": shape.te_gap, "coarseness": coarseness}
+        conditions = side_by_side(*[known[name] for name in _CONDITIONS])
+        modes = shape.modes
+        if conditions.ndim > 1:
+            modes = xp.broadcast_to(modes, (len(conditions), modes.shape[-1]))
+        scaled = (conditions - self._centres) / self._scales
         return xp.concatenate([factor[..., None], modes, scaled], axis=-1)
 
-    def members(self, features: Values, tape: Tape | None = None) -> Values:
-        """Each member's outputs on the scale that it is trained on: (members, cases, outputs)."""
-        xp, end = self._xp, self.recipe.modes + 2
-        alone, features = features.ndim == 1, self._for_each_member(features)
-        given = self._given(features, tape)
-        if tape is not None:
-            tape.append(given)
+    def members(self, features: Values) -> Values:
+        """Each member's outputs on the scale that it is trained on: (members, cases, columns)."""
+        xp, end = self._xp, self.settings.modes + 2
+        alone = features.ndim == 1
+        features = features if features.ndim == 3 else features + self._for_each_member
         # To first order, shape and alpha act through the Prandtl-Glauert factor.
-        parts = [given * features[..., :1], features[..., end : end + 2]]
-        outputs = self.base(xp.concatenate(parts, axis=-1), tape)
-        for start, shift, residual in self.stages:
-            seen = outputs * self._seen
-            if shift is not None:
-                seen = xp.concatenate([seen, features[..., start:]], axis=-1)
-            outputs = outputs + residual(seen, tape)
+        parts = [self._shifted(features) * features[..., :1], features[..., end : end + 2]]
+        outputs = self._base(xp.concatenate(parts, axis=-1))
+        for stage in self._stages:
+            seen = outputs * stage.gains
+            if stage.shift is not None:
+                seen = xp.concatenate([seen, features[..., stage.start :]], axis=-1)
+            below, outputs = outputs, stage.residual(seen)
+            if below.shape == outputs.shape:
+                outputs = below + outputs
+            else:
+                outputs[..., : below.shape[-1]] += below
         return outputs[:, 0] if alone else outputs
 
-    def outputs(self, members: Values, shape: Shape) -> Values:
-        """The members' mean as a prediction, with drag added for the shape's unseen detail."""
+    def outputs(self, members: Values, shape: Shape) -> Named:
+        """The members' mean as a prediction, with the shape's penalty added to the drag."""
         scale = self.weights["output_scale"] / len(members)
         learned = members.sum(0) * scale + self.weights["output_mean"]
-        return from_learned(learned, self.drag_offset - shape.price)
+        return from_learned(self.columns.split(learned), self.drag_offset - shape.penalty)
 
-    def displaced(self, row: Array) -> Array:
-        """What the base is given in place of ``row``: the shape with a boundary layer."""
-        ordinates, flow = split_inputs(row)
-        features = self._for_each_member(self.features(self.see(ordinates), flow))
-        shift = (self._given(features) - features[..., 1 : self.recipe.modes + 2]).mean(axis=(0, 1))
-        return row + np.append(shift[:-1] @ self.mode_shapes(), [0, SPREADS[0] * shift[-1], 0])
+    def targets(self, outputs: Named, shape: Shape) -> Array:
+        """A solver's outputs as rows on the scale of `members`. The inverse of `outputs`."""
+        penalty = np.minimum(shape.penalty, (outputs["cd"] / COUNT + self.drag_offset) / 2)
+        own = {name: outputs[name] for name in self.columns.names}
+        learned = self.columns.join(to_learned(own, self.drag_offset - penalty))
+        return np.asarray((learned - self.weights["output_mean"]) / self.weights["output_scale"])
+
+    def displaced(self, inputs: Named) -> Named:
+        """What the base is given in place of one flow's inputs: the shape with a boundary layer."""
+        features = self.features(self.encode(inputs["ordinates"]), inputs) + self._for_each_member
+        given = features[..., 1 : self.settings.modes + 2]
+        shift = (self._shifted(features) - given).mean(axis=(0, 1))
+        return inputs | {
+            "ordinates": inputs["ordinates"] + shift[:-1] @ self.mode_shapes(),
+            "alpha": inputs["alpha"] + shift[-1] * INPUTS["alpha"].scale,
+        }
 
     def mode_shapes(self) -> Array:
         """The change of ordinates that raises each mode by 1."""
-        slopes = self.mode_slopes.T / self.weights["mode_scale"]
+        slopes = self._mode_slopes.T / self.weights["mode_scale"]
         return np.linalg.solve(encoding.SLOPES.T, slopes).T
-
-    def targets(self, outputs: Array, shape: Shape) -> Array:
-        """A solver's outputs, on the scale of `members`. The inverse of `outputs`."""
-        price = np.minimum(shape.price, (outputs[:, 1] / COUNT + self.drag_offset) / 2)
-        learned = to_learned(outputs, self.drag_offset - price)
-        return (learned - self.weights["output_mean"]) / self.weights["output_scale"]
 
     @property
     def physics(self) -> Physics:
         """That of the cases that it was last fitted to."""
-        return self.adapters[-1].physics if self.adapters else self.recipe.physics
+        return self.adapters[-1].physics if self.adapters else self.settings.physics
 
     @property
     def drag_offset(self) -> float:
-        return self.recipe.offset_for(self.physics)
+        """The counts that are added to Cd before its logarithm is learned."""
+        return self.settings.offset_for(self.physics)
 
-    def _for_each_member(self, features: Values) -> Values:
-        return features if features.ndim == 3 else features + self._zeros
-
-    def _given(self, features: Values, tape: Tape | None = None) -> Values:
+    def _shifted(self, features: Values) -> Values:
         """The modes and alpha, as the adapters shift them."""
-        given = features[..., 1 : self.recipe.modes + 2]
-        for start, shift, _ in self.stages:
-            if shift is not None:
-                given = given + shift(features[..., start:], tape)
+        given = features[..., 1 : self.settings.modes + 2]
+        for stage in self._stages:
+            if stage.shift is not None:
+                given = given + stage.shift(features[..., stage.start :])
         return given
+
+    def _context_of(self, adapter: AdapterSettings) -> int:
+        """How many features an adapter sees: the last modes, which are the main ones, and on."""
+        modes = min(adapter.modes, self.settings.modes)
+        return 0 if adapter.outputs_only else modes + len(_CONDITIONS)
 
     def _perceptrons(self, name: str, depth: int) -> Perceptrons:
         layers = [self.weights[f"{name}.{layer}"] for layer in range(depth + 1)]
-        return Perceptrons(layers, self.recipe.activation)
+        return Perceptrons(layers, self.settings.activation)
 
 
 def _new(
-    name: str, recipe: BaseRecipe, size: BaseRecipe | AdapterRecipe, inputs: int, outputs: int
+    name: str, base: BaseSettings, size: BaseSettings | AdapterSettings, inputs: int, outputs: int
 ) -> dict[str, Tensor]:
-    layers = new_layers(recipe.members, [inputs, *[size.width] * size.depth, outputs])
+    layers = new_layers(base.members, [inputs, *[size.width] * size.depth, outputs])
     return {f"{name}.{number}": layer for number, layer in enumerate(layers)}

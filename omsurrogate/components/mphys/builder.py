@@ -11,12 +11,12 @@ import openmdao.api as om
 from mphys import Builder
 from numpy.typing import ArrayLike
 
-from omsurrogate.cfd.variables import COEFFICIENTS
+from omsurrogate.cfd.variables import COEFFICIENTS, INPUTS
+from omsurrogate.components.aero import AeroComponent
 from omsurrogate.components.mphys.problem import Conditions, Functions, ProblemInputs
 from omsurrogate.components.mphys.surface import SectionFrame, SectionOfSurface, SurfaceMesh
 from omsurrogate.components.rans import RANSAero
 from omsurrogate.components.surrogate import SurrogateAero
-from omsurrogate.components.variables import FLOW_INPUTS, AeroComponent
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.extruded import ExtrudedAirfoil
@@ -85,14 +85,18 @@ class _Analysis(om.Group):
         self.add_subsystem("section", SectionOfSurface(self._surface), promotes_inputs=["*"])
         self.add_subsystem("frame", SectionFrame())
         self.add_subsystem("conditions", Conditions(), promotes_inputs=list(Conditions.NAMES))
-        own = ["cp", "*_uncertainty", "domain_margin"]
-        self.add_subsystem("aero", self._new_aero(), promotes_outputs=own)
+        aero = self._new_aero()
+        if aero.options["num_nodes"] or aero.options["given"] != "alpha":
+            raise InputError(
+                "A scenario is one flow at a given alpha. Leave out num_nodes and given."
+            )
+        self.add_subsystem("aero", aero, promotes_outputs=["cp", "*_uncertainty", "domain_margin"])
         self.add_subsystem("functions", Functions(self._surface), promotes_outputs=["*"])
 
         self.connect("section.coords", ["frame.coords", "aero.coords"])
         self.connect("frame.chord", ["conditions.chord", "functions.chord"])
         self.connect("frame.quarter_chord", "functions.quarter_chord")
-        for name in FLOW_INPUTS:
+        for name in INPUTS:
             self.connect(f"conditions.section_{name}", f"aero.{name}")
         for name in COEFFICIENTS:
             self.connect(f"aero.{name}", f"functions.section_{name}")

@@ -9,8 +9,7 @@ import numpy as np
 import openmdao.api as om
 from mphys import MPhysVariables
 
-from omsurrogate.cfd.variables import COEFFICIENTS
-from omsurrogate.components.variables import FLOW_INPUTS
+from omsurrogate.cfd.variables import COEFFICIENTS, INPUTS
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.extruded import ExtrudedAirfoil
 
@@ -47,8 +46,8 @@ class Conditions(ProblemInputs):
     def setup(self) -> None:
         super().setup()
         self.add_input("chord")
-        for name, own in zip(self.NAMES, FLOW_INPUTS, strict=True):
-            units = "deg" if own == "alpha" else None
+        for name, own in zip(self.NAMES, INPUTS, strict=True):
+            units = INPUTS[own].units
             self.add_input(name, 0.0, units=units, tags="mphys_input")
             self.add_output(f"section_{own}", units=units)
 

@@ -8,8 +8,9 @@ import numpy as np
 import openmdao.api as om
 from mphys import MPhysVariables
 
-from omsurrogate.arrays import Array
-from omsurrogate.components.variables import SurfaceComponent
+from omsurrogate.arrays import Array, Named, Partials
+from omsurrogate.components.analytic import Evaluation
+from omsurrogate.components.surface import SurfaceComponent
 from omsurrogate.geometry.extruded import ExtrudedAirfoil
 from omsurrogate.geometry.section import Section
 
@@ -61,25 +62,26 @@ class SectionFrame(SurfaceComponent):
     def setup_partials(self) -> None:
         self.declare_partials("*", "coords")
 
-    def compute(self, inputs: Any, outputs: Any) -> None:
+    def evaluate(self, inputs: Named) -> Evaluation:
         coords = inputs["coords"]
         section = Section(coords)
-        outputs["chord"] = section.chord
-        outputs["quarter_chord"] = (coords[0] + coords[-1]) / 2 - 0.75 * _chord_line(section)
+        quarter_chord = (coords[0] + coords[-1]) / 2 - 0.75 * _chord_line(section)
+        values = {"chord": section.chord, "quarter_chord": quarter_chord}
+        return Evaluation(values, lambda of: _frame_derivatives(section))
 
-    def compute_partials(self, inputs: Any, partials: Any) -> None:
-        section = Section(inputs["coords"])
-        by_log_chord, by_pitch = section.pull_back(
-            [1.0], np.zeros((2, 2, 1), complex), [0, 1], [1, 0]
-        )
-        x, y = _chord_line(section)
-        line = np.multiply.outer([x, y], by_log_chord) + np.multiply.outer(
-            [y, -x], np.radians(by_pitch)
-        )
-        quarter = -0.75 * line
-        quarter[:, [0, -1]] += np.eye(2)[:, None] / 2
-        partials["chord", "coords"] = section.chord * by_log_chord.ravel()
-        partials["quarter_chord", "coords"] = quarter.reshape(2, -1)
+
+def _frame_derivatives(section: Section) -> Partials:
+    by_log_chord, by_pitch = section.pull_back([1.0], np.zeros((2, 2, 1), complex), [0, 1], [1, 0])
+    x, y = _chord_line(section)
+    line = np.multiply.outer([x, y], by_log_chord) + np.multiply.outer(
+        [y, -x], np.radians(by_pitch)
+    )
+    quarter = -0.75 * line
+    quarter[:, [0, -1]] += np.eye(2)[:, None] / 2
+    return {
+        "chord": {"coords": section.chord * by_log_chord.reshape(1, 1, -1)},
+        "quarter_chord": {"coords": quarter.reshape(1, 2, -1)},
+    }
 
 
 def _chord_line(section: Section) -> Array:

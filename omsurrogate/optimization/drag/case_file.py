@@ -8,7 +8,8 @@ from pathlib import Path
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil, locate
 from omsurrogate.optimization.drag.constraints import Constraints
-from omsurrogate.optimization.drag.problem import Cage, DragProblem, OperatingPoint
+from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
+from omsurrogate.optimization.drag.shapes import Cage
 from omsurrogate.settings import convert, read_toml
 
 

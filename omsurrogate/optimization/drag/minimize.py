@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,20 +11,27 @@ from typing import Any
 import openmdao.api as om
 
 from omsurrogate import advice
+from omsurrogate.analysis.point import Analysis, analyze_at
+from omsurrogate.analysis.source import Source
+from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.components.surrogate import SurrogateAero
-from omsurrogate.errors import OmsurrogateError, OutsideDomainError, SolveError, SolverMissingError
+from omsurrogate.errors import (
+    InputError,
+    OmsurrogateError,
+    OutsideDomainError,
+    SolveError,
+    SolverMissingError,
+)
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization.analysis import Analysis, analyze_at
-from omsurrogate.optimization.drag.assembly import assemble, point_name
+from omsurrogate.optimization.drag.assembly import assemble
 from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.optimization.drag.result import DragResult, Recheck
 from omsurrogate.optimization.driver import VerifiedDriver
 from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Cost
-from omsurrogate.optimization.source import Source
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.uncertainty import CAUTION
 
@@ -43,7 +51,9 @@ def minimize_verified(
 ) -> DragResult:
     """``options`` are those of `VerifiedDriver`. The baseline's solves count toward its budget."""
     ledger = Ledger(ledger, folder=options.get("folder"))
-    setup, baseline = _from_baseline(problem, model, ledger)
+    baseline = analyses(problem, problem.airfoil, model, ledger)
+    alphas = [point.flow.alpha for point in baseline]
+    setup = assemble(problem, alphas, partial(SurrogateAero, model=model))
     setup.driver = _DriverAfterBaseline(solver=ledger, **options)
     setup.setup()
     setup.run_driver()
@@ -57,30 +67,51 @@ def minimize_verified(
 def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
     """Search the surrogate alone. The baseline and the optimum must both lie in its domain."""
     try:
-        setup, baseline = _from_baseline(problem, model, None)
+        baseline = analyses(problem, problem.airfoil, model, None)
     except OutsideDomainError as error:
         raise OutsideDomainError(advice.instead(error, advice.OPTIMIZE)) from None
-    names = [point_name(number) for number in range(len(problem.points))]
-    for name in names:
-        setup.model.add_constraint(f"{name}.domain_margin", lower=LEAST_MARGIN)
-    setup.driver = slsqp()
-    setup.setup()
-    try:
-        found = setup.run_driver().success
-    except om.AnalysisError:
-        found = False
-    if not found:
+    found = model_optimum(problem, [point.flow.alpha for point in baseline], model)
+    if found is None:
         raise OmsurrogateError(
             "The optimizer found no optimum of the surrogate that meets the constraints inside "
             f"the model's domain. Relax them, or verify. {advice.OPTIMIZE}"
         )
-    airfoil = Airfoil(setup.get_val("coords"))
-    flows = (
-        point.flow(setup.get_val(f"{name}.alpha").item())
-        for name, point in zip(names, problem.points, strict=True)
-    )
+    airfoil, flows = found
     optimum = [Analysis.predicted(model, airfoil, flow) for flow in flows]
     return DragResult(problem, baseline, optimum, Source.of(model, None))
+
+
+def model_optimum(
+    problem: DragProblem,
+    alphas: Sequence[float],
+    model: Model,
+    caution: float = CAUTION,
+    least_margin: float = LEAST_MARGIN,
+) -> tuple[Airfoil, list[Flow]] | None:
+    """The surrogate's own optimum, with each point's flow; None if SLSQP finds none.
+
+    Parameters
+    ----------
+    alphas
+        Each point's first alpha, in degrees.
+    caution
+        This times each drag's uncertainty is added to that drag.
+    least_margin
+        The ``domain_margin`` that each point must keep.
+    """
+    setup = assemble(problem, alphas, partial(SurrogateAero, model=model, strict=False), caution)
+    setup.model.add_constraint("points.domain_margin", lower=least_margin)
+    setup.driver = slsqp()
+    setup.setup()
+    try:
+        with warnings.catch_warnings(action="ignore", category=om.OpenMDAOWarning):
+            if not setup.run_driver().success:
+                return None
+        airfoil = Airfoil(setup.get_val("coords"), problem.airfoil.name)
+    except (om.AnalysisError, InputError):
+        return None
+    found = setup.get_val("points.alpha").tolist()
+    return airfoil, [point.flow(alpha) for point, alpha in zip(problem.points, found, strict=True)]
 
 
 def check_on_fine_mesh(result: DragResult, model: Model, ledger: Ledger) -> DragResult:
@@ -114,12 +145,3 @@ def analyses(
 ) -> list[Analysis]:
     """Of ``airfoil`` at each operating point: solved side by side, or predicted."""
     return in_parallel([partial(analyze_at, model, solver, airfoil, p) for p in problem.points])
-
-
-def _from_baseline(
-    problem: DragProblem, model: Model, solver: Solver | None
-) -> tuple[om.Problem, list[Analysis]]:
-    baseline = analyses(problem, problem.airfoil, model, solver)
-    alphas = [analysis.flow.alpha for analysis in baseline]
-    new_aero = partial(SurrogateAero, model=model)
-    return assemble(problem, alphas, new_aero, CAUTION if solver is None else 0), baseline

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from omsurrogate.analysis.point import Condition
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.geometry.ffd import MAX_CAGE_POINTS
-from omsurrogate.optimization.analysis import Condition
 from omsurrogate.optimization.drag.constraints import Bound, Constraints, geometric_bounds, resolve
+from omsurrogate.optimization.drag.shapes import Bumps, Cage
 
 MAX_POINTS = 20
 MAX_TE_THICKNESS = 0.05
@@ -38,45 +38,13 @@ class OperatingPoint(Condition):
 
 
 @dataclass(frozen=True)
-class Cage:
-    """Points are numbered as in `FFD`. Each that is not ``frozen`` may rise or sink ``max_move``.
-
-    The last column never moves: alpha turns the section, so the cage need not.
-    """
-
-    columns: int = 10
-    rows: int = 2
-    max_move: float = 0.08
-    frozen: tuple[int, ...] = ()
-
-    def __post_init__(self) -> None:
-        if not (4 <= self.columns <= MAX_CAGE_POINTS and 2 <= self.rows <= MAX_CAGE_POINTS):
-            raise InputError(
-                f"A cage of {self.columns} x {self.rows} points will not do. "
-                f"Give at least 4 columns and 2 rows, and at most {MAX_CAGE_POINTS} of each."
-            )
-        if not 0 < self.max_move <= 1:
-            raise InputError("`max_move` is a share of the chord: above 0, and up to 1.")
-        size = self.columns * self.rows
-        if not set(self.frozen) <= set(range(size)):
-            raise InputError(f"`frozen` may name the points 0 to {size - 1} of this cage.")
-        if not self.free:
-            raise InputError("Every point of the cage is frozen. Free some.")
-
-    @property
-    def free(self) -> list[int]:
-        points = range(self.columns * self.rows)
-        return [n for n in points if (n + 1) % self.columns and n not in self.frozen]
-
-
-@dataclass(frozen=True)
 class DragProblem:
-    """Minimize the weighted mean of the points' drag, over the cage and each point's alpha."""
+    """Minimize the weighted mean of the points' drag, over the shape and each point's alpha."""
 
     airfoil: Airfoil
     points: tuple[OperatingPoint, ...]
     constraints: Constraints = field(default_factory=Constraints)
-    cage: Cage = field(default_factory=Cage)
+    cage: Cage | Bumps = field(default_factory=Cage)
 
     def __post_init__(self) -> None:
         if not 0 < len(self.points) <= MAX_POINTS or not any(p.weight for p in self.points):

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
+from omsurrogate.analysis.point import Analysis
+from omsurrogate.analysis.source import Source
 from omsurrogate.geometry import measures
-from omsurrogate.optimization.analysis import Analysis
 from omsurrogate.optimization.drag.problem import DragProblem
 from omsurrogate.optimization.outcome import Cost, Outcome
-from omsurrogate.optimization.source import Source
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,8 +93,8 @@ class Analysis:
     def predicted(cls, model: Model, airfoil: Airfoil, flow: Flow) -> Analysis:
         found = model.predict(airfoil, flow.mach, flow.alpha, flow.reynolds)
         values = float(found.cl), float(found.cd), float(found.cm), found.cp
-        doubts = {name: float(getattr(found, f"{name}_uncertainty")) for name in COEFFICIENTS}
-        return cls(airfoil, flow, *values, uncertainty=doubts)
+        uncertainty = {name: float(getattr(found, f"{name}_uncertainty")) for name in COEFFICIENTS}
+        return cls(airfoil, flow, *values, uncertainty=uncertainty)
 
     def with_mesh_error(self, recipe: str) -> Analysis:
         """Estimate that, if the built-in solver has the equations of the solution's ``recipe``."""

@@ -9,6 +9,8 @@ from typing import Literal
 
 import numpy as np
 
+from omsurrogate.analysis.point import Analysis, Condition, analyze_at
+from omsurrogate.analysis.source import Source
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import ATTACHED
 from omsurrogate.cfd.parallel import in_parallel
@@ -16,8 +18,6 @@ from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.variables import COEFFICIENTS, scalars
 from omsurrogate.errors import Failure, OutsideDomainError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization.analysis import Analysis, Condition, analyze_at
-from omsurrogate.optimization.source import Source
 from omsurrogate.surrogate.model import Model
 
 DIVERGENCE_SLOPE = 0.1  # of Cd by Mach

@@ -5,22 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from omsurrogate.arrays import Array
+from omsurrogate.active_learning.problems import draw_problem
+from omsurrogate.arrays import Named
 from omsurrogate.cfd.flow import Flow
+from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Campaign
 from omsurrogate.data.cases import Case
 from omsurrogate.data.sampling import STATIONS, Space, nearby, storable
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.optimization.drag.minimize import model_optimum
 from omsurrogate.surrogate.examples import Examples
-from omsurrogate.surrogate.inputs import split_inputs
-from omsurrogate.surrogate.loop.problems import draw_problem
-from omsurrogate.surrogate.loop.search import search
+from omsurrogate.surrogate.inputs import network_inputs
 from omsurrogate.surrogate.model import Model
 
 LEAST_MARGIN = -0.05  # optima may lie just outside the domain, so that its edge is trained too
@@ -33,7 +35,8 @@ class Chooser:
     """Chooses the cases of one round. ``cases`` are those stored so far."""
 
     def __init__(self, model: Model, cases: Sequence[Case]) -> None:
-        self._model, self._cases = model, cases
+        # The cases that are chosen are those that will lower the uncertainty.
+        self._model, self._cases = replace(model, domain=model.domain.however_uncertain()), cases
         self._optimum, self._worst = cache(self._find_optimum), cache(self._find_worst)
 
     def __call__(self, campaign: Campaign, index: int) -> tuple[Airfoil, Flow]:
@@ -45,32 +48,28 @@ class Chooser:
         if aim.around is not None:
             worst = self._worst(aim.around)
             case = worst[group % len(worst)]
-            airfoil = Airfoil(np.column_stack([case.x, case.y]), case.name)
-            flow = Flow(case.mach, case.alpha, case.reynolds)
             if isinstance(campaign.space, CageSpace):
-                return campaign.space.nearby(airfoil, flow, campaign.seed, index)
-            return nearby(airfoil, flow, random)
+                return campaign.space.nearby(case.airfoil, case.flow, campaign.seed, index)
+            return nearby(case.airfoil, case.flow, random)
 
         number = round_number * _NUMBERS_PER_ROUND + group
-        name, rows = self._optimum(campaign.space, campaign.seed, number)
-        row = rows[member % len(rows)]
+        airfoil, flows = self._optimum(campaign.space, campaign.seed, number)
+        inputs = network_inputs(airfoil.section, vars(flows[member % len(flows)]))
+        chosen = _storable(inputs, airfoil.name)
         if campaign.solver.physics == "euler":
             # The base is asked about the body that the boundary layer makes, so that is solved.
             with suppress(InputError):
-                return _beside(
-                    self._model.in_numpy.displaced(row), name, member >= len(rows), random
-                )
-        return _beside(row, name, member >= len(rows), random)
+                chosen = _storable(self._model.in_numpy.displaced(inputs), airfoil.name)
+        return nearby(*chosen, random) if member >= len(flows) else chosen
 
-    def _find_optimum(self, space: Space, seed: int, number: int) -> tuple[str, Array]:
+    def _find_optimum(self, space: Space, seed: int, number: int) -> tuple[Airfoil, list[Flow]]:
         for attempt in range(MAX_TRIES):
             own = number + attempt * (_NUMBERS_PER_ROUND // MAX_TRIES)
-            problem = draw_problem(space, seed, own, self._model)
-            rows = search(problem, self._model, LEAST_MARGIN)
-            if rows is not None:
+            problem, alphas = draw_problem(space, seed, own, self._model)
+            if found := model_optimum(problem, alphas, self._model, 0.0, LEAST_MARGIN):
                 with suppress(InputError):
-                    case_of(rows[0], problem.name)
-                    return problem.name, rows
+                    _storable(network_inputs(found[0].section, vars(found[1][0])), "")
+                    return found
         raise InputError(
             f"The model found no optimum in {MAX_TRIES} random problems. Check that the campaign's "
             "ranges lie in its domain, or add a campaign with no `aim` that covers them."
@@ -83,22 +82,15 @@ class Chooser:
         examples = Examples.select(cases, physics, "validation").at_least(2, f"in {campaign}")
         network = self._model.in_numpy
         network = network.base_alone() if physics == "euler" else network
-        errors = np.abs(network(examples.inputs) - examples.outputs)[:, :2]
-        order = np.argsort(-(errors / np.median(errors, axis=0)).sum(axis=1))
+        predicted = network(examples.inputs)
+        errors = [np.abs(predicted[name] - examples.outputs[name]) for name in ("cl", "cd")]
+        order = np.argsort(-sum(error / np.median(error) for error in errors))
         return [cases[index] for index in order[: math.ceil(WORST_SHARE * len(cases))]]
 
 
-def case_of(row: Array, name: str) -> tuple[Airfoil, Flow]:
-    """The airfoil and the flow that a row of inputs describes."""
-    ordinates, flow = split_inputs(row)
-    sides = ordinates.reshape(2, len(STATIONS), -1)[..., -1]
+def _storable(inputs: Named, name: str) -> tuple[Airfoil, Flow]:
+    """The airfoil and the flow that a network's inputs describe, in a data set's form."""
+    sides = inputs["ordinates"].reshape(2, len(STATIONS), -1)[..., -1]
     overlap = max(sides[1, -1] - sides[0, -1], 0)
     sides = sides + overlap / 2 * np.outer([1, -1], STATIONS)
-    return storable(sides, name), Flow(*flow.tolist())
-
-
-def _beside(
-    row: Array, name: str, apart: bool, random: np.random.Generator
-) -> tuple[Airfoil, Flow]:
-    case = case_of(row, name)
-    return nearby(*case, random) if apart else case
+    return storable(sides, name), Flow(**{key: float(inputs[key]) for key in INPUTS})

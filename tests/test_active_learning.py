@@ -1,15 +1,15 @@
 import json
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from omsurrogate import load_model
+from omsurrogate.active_learning.problems import draw_problem
 from omsurrogate.data.sampling import Space
 from omsurrogate.data.store import read_cases
-from omsurrogate.surrogate.inputs import split_inputs
-from omsurrogate.surrogate.loop.problems import draw_problem
-from omsurrogate.surrogate.loop.search import search
+from omsurrogate.optimization.drag.minimize import model_optimum
 
 PLAN = """
 [sections]
@@ -57,20 +57,20 @@ seed = 3
 def test_random_problems_vary_and_their_optima_meet_the_constraints():
     model, space = load_model(), Space(("rae2822", "sc20712"), cl=(0.3, 0.8))
     problems = [draw_problem(space, 0, number, model) for number in range(12)]
-    assert len({len(problem.basis) for problem in problems}) > 4
-    assert len({len(problem.flows) for problem in problems}) > 1
-    solved = [(p, rows) for p in problems if (rows := search(p, model)) is not None]
+    assert len({str(problem.cage) for problem, _ in problems}) > 4
+    assert len({len(problem.points) for problem, _ in problems}) > 1
+    solved = [(*pair, *found) for pair in problems if (found := model_optimum(*pair, model, 0.0))]
     assert len(solved) >= 9
-    for problem, rows in solved:
-        start = problem.rows(np.zeros(len(problem.basis)), [f.alpha for f in problem.flows])
-        before = model.in_numpy(start)
-        after, _, values = model.assess(*split_inputs(rows))
-        assert after[:, 0] == pytest.approx(problem.cl, abs=1e-3)
-        assert (after[:, 2] > problem.cm_min - 2e-4).all()
-        assert (split_inputs(rows)[0] @ problem.measures > 0.999 * problem.least).all()
-        assert (model.domain.margin(values) > -2e-3).all()
-        if (before[:, 2] >= problem.cm_min).all():
-            assert problem.weights @ after[:, 1] < problem.weights @ before[:, 1]
+    for problem, alphas, airfoil, flows in solved:
+        mach, _, reynolds = np.array([astuple(flow) for flow in flows]).T
+        before = model.predict(problem.airfoil, mach, alphas, reynolds)
+        after = model.predict(airfoil, mach, [flow.alpha for flow in flows], reynolds)
+        least_cm = [point.cm_min or -1 for point in problem.points]
+        assert after.cl == pytest.approx([point.cl for point in problem.points], abs=1e-5)
+        assert (after.cm > np.subtract(least_cm, 1e-5)).all()
+        assert all(bound.value(airfoil.section) > 0.999 * bound.lower for bound in problem.bounds)
+        if (before.cm >= least_cm).all():
+            assert problem.weights @ after.cd < problem.weights @ before.cd
 
 
 def test_generate_aims_at_optima_and_at_the_worst_cases_with_real_solves(cli):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from omsurrogate.active_learning.aims import Chooser
 from omsurrogate.data.campaign import Campaign, collecting
 from omsurrogate.data.cases import Case
 from omsurrogate.data.plan import Plan
@@ -14,32 +15,31 @@ from omsurrogate.settings import check_keys, convert
 from omsurrogate.surrogate import training
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.files import load_model
-from omsurrogate.surrogate.loop.aims import Chooser
 from omsurrogate.surrogate.model import Model
-from omsurrogate.surrogate.recipe import AdapterRecipe, BaseRecipe
+from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
 
 @dataclass(frozen=True)
 class _Training:
-    """Each round's model starts from ``start``: a model, or the recipe of a new base."""
+    """Each round's model starts from ``start``: a model, or the settings of a new base."""
 
-    start: Model | BaseRecipe
-    adapter: AdapterRecipe
+    start: Model | BaseSettings
+    adapter: AdapterSettings
 
     @classmethod
     def of(cls, plan: Plan) -> _Training:
         table, where = plan.training, f"{plan.path}, [training]"
         check_keys(table, ["model", "base", "adapter"], where)
-        adapter = convert(table.get("adapter", {}), AdapterRecipe, where)
+        adapter = convert(table.get("adapter", {}), AdapterSettings, where)
         if "base" in table:
-            return cls(convert(table["base"], BaseRecipe, where), adapter)
+            return cls(convert(table["base"], BaseSettings, where), adapter)
         name = str(table.get("model", "default"))
         beside = plan.path.parent / name
         return cls(load_model(beside if beside.is_file() else name), adapter)
 
     def model(self, cases: Sequence[Case]) -> Model:
         model = self.start
-        if isinstance(model, BaseRecipe):
+        if isinstance(model, BaseSettings):
             model = training.train(*Examples.for_training(cases, model.physics), model)
         examples, validation = Examples.for_training(cases, self.adapter.physics)
         if len(examples.finest()) < training.MIN_CASES:

@@ -1,0 +1,1 @@
+"""Single points and polars, from a model or a solver alike. Knows nothing of OpenMDAO."""

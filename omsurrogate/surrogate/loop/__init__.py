@@ -1,1 +1,0 @@
-"""The loop that puts data where the model needs it: train, choose cases, solve, and again."""
