@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from omsurrogate.cfd.adflow import ADflow as ADflow
     from omsurrogate.cfd.builtin import Builtin as Builtin
     from omsurrogate.cfd.flow import Flow as Flow
+    from omsurrogate.cfd.flow import Gradient as Gradient
+    from omsurrogate.cfd.flow import Solution as Solution
+    from omsurrogate.cfd.ledger import Ledger as Ledger
+    from omsurrogate.cfd.solver import Solver as Solver
     from omsurrogate.cfd.su2 import SU2 as SU2
     from omsurrogate.cfd.trim import trim as trim
     from omsurrogate.components.ffd import FFDGeometry as FFDGeometry
@@ -33,11 +37,15 @@ _HOMES = {
     "Builtin": "cfd.builtin",
     "FFDGeometry": "components.ffd",
     "Flow": "cfd.flow",
+    "Gradient": "cfd.flow",
+    "Ledger": "cfd.ledger",
     "OmsurrogateError": "errors",
     "PyGeoGeometry": "components.pygeo",
     "RANSAero": "components.rans",
     "SU2": "cfd.su2",
+    "Solution": "cfd.flow",
     "SolveError": "errors",
+    "Solver": "cfd.solver",
     "SurrogateAero": "components.surrogate",
     "VerifiedDriver": "optimization.driver",
     "ipopt": "optimization.optimizers",

@@ -1,6 +1,6 @@
 """The array types of the interfaces."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -36,6 +36,19 @@ def side_by_side(*columns: Values) -> Values:
 def take(named: Mapping[str, Values], rows: Any) -> Named:
     """Some of the flows."""
     return {name: values[rows] for name, values in named.items()}
+
+
+def in_blocks(function: Callable[[slice], Named], count: int, size: int) -> Named:
+    """What ``function`` gives for ``count`` flows, as arrays, from ``size`` of them at a time."""
+    first = {name: np.asarray(part) for name, part in function(slice(size)).items()}
+    if count <= size:
+        return first
+    results = {name: np.empty((count, *v.shape[1:]), v.dtype) for name, v in first.items()}
+    for start in range(0, count, size):
+        rows = slice(start, start + size)
+        for name, part in (function(rows) if start else first).items():
+            results[name][rows] = np.asarray(part)
+    return results
 
 
 def as_complex(points: Array) -> ComplexArray:

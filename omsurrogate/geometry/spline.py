@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.linalg.lapack import zgtsv
+from scipy.sparse import csc_array
 
 from omsurrogate.arrays import Array, ComplexArray
 
@@ -69,17 +70,20 @@ class Spline:
         """
         h, secants, slopes = self._h[:, None], self._secants[:, None], self._slopes[:, None]
         piece = self.knots[1:-1].searchsorted(t)
-        u = (t - self.knots[piece])[:, None] / h[piece]
+        width = self._h[piece]
+        u = (t - self.knots[piece]) / width
         v = 1 - u
         # A point is its piece's start plus h times a blend of the secant and the two end slopes.
-        terms = np.empty((4, *by_point.shape), complex)
-        terms[0] = by_point
-        terms[1:] = np.array([u * u * (3 - 2 * u), u * v * v, -u * u * v]) * by_point
-        blend = terms[1] * secants[piece] + terms[2] * slopes[piece] + terms[3] * slopes[piece + 1]
-        terms[1:] *= h[piece]
-        u, v = u[-1], v[-1]
-        terms[1:, -1] += np.array([6 * u * v, v * (1 - 3 * u), u * (3 * u - 2)]) * by_tangent
-        by_first, by_secant, by_start, by_end, by_h = _sum_by(piece, len(h), [*terms, blend])
+        blends = np.array([u * u * (3 - 2 * u), u * v * v, -u * u * v])
+        by_first, *by_blended = _sum_by(
+            piece, len(h), np.vstack([np.ones(len(t)), blends]), by_point
+        )
+        by_h = by_blended[0] * secants + by_blended[1] * slopes[:-1] + by_blended[2] * slopes[1:]
+        by_secant, by_start, by_end = (h * by for by in by_blended)
+        last, u, v = piece[-1], u[-1], v[-1]
+        by_secant[last] += 6 * u * v * by_tangent
+        by_start[last] += v * (1 - 3 * u) * by_tangent
+        by_end[last] += u * (3 * u - 2) * by_tangent
 
         by_right = zgtsv(*self._bands[::-1], _onto_ends(by_start, by_end))[3]
         inner = by_right[1:-1]
@@ -123,13 +127,14 @@ class _Unfolding:
         return by_point + weights * by_nose + by_share * outward[:, None]
 
 
-def _sum_by(piece: np.ndarray, count: int, terms: list[ComplexArray]) -> ComplexArray:
-    """Add up the rows of each term that lie on the same piece."""
-    columns = np.concatenate(terms, axis=1).view(float)
-    width = columns.shape[1]
-    places = piece[:, None] * width + np.arange(width)
-    sums = np.bincount(places.ravel(), columns.ravel(), count * width).view(complex)
-    return np.ascontiguousarray(sums.reshape(count, len(terms), -1).swapaxes(0, 1))
+def _sum_by(piece: np.ndarray, count: int, weights: Array, rows: ComplexArray) -> ComplexArray:
+    """For each row of ``weights``, the weighted sum of the ``rows`` that lie on each piece."""
+    kinds = len(weights)
+    places = (piece[:, None] + count * np.arange(kinds)).ravel()
+    starts = np.arange(0, places.size + 1, kinds)
+    matrix = csc_array((weights.T.ravel(), places, starts), shape=(kinds * count, len(piece)))
+    sums = matrix @ np.ascontiguousarray(rows).view(float)
+    return np.asarray(sums.view(complex).reshape(kinds, count, -1))
 
 
 def _onto_ends(by_start: ComplexArray, by_end: ComplexArray) -> ComplexArray:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from omsurrogate.arrays import Array, Named, take
+from omsurrogate.arrays import Array, Named, in_blocks, take
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.cfd.recipe import Physics, Recipe
 from omsurrogate.cfd.variables import INPUTS, OUTPUTS
@@ -113,14 +113,7 @@ class Examples:
 
         The values inside a network take some 20 kB a row, too much to hold for a large table.
         """
-        results: Named = {}
-        for start in range(0, len(self), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            for name, part in function(self[rows]).items():
-                if name not in results:
-                    results[name] = np.empty((len(self), *part.shape[1:]), part.dtype)
-                results[name][rows] = part
-        return results
+        return in_blocks(lambda rows: function(self[rows]), len(self), ROWS_AT_ONCE)
 
     def counts(self) -> Counter[Recipe]:
         """The number of cases of each recipe."""

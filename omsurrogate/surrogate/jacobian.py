@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from omsurrogate.arrays import Named, Partials
+from omsurrogate.surrogate.inputs import FLOWS_AT_ONCE
 
-ROWS_AT_ONCE = 512  # so that the graph's memory does not grow with the number of flows
 FREE_ROWS = 32  # a pass over this many costs little more than torch's overhead
 
 
@@ -33,8 +33,8 @@ def jacobian(
     count, total = len(next(iter(inputs.values()))), sum(sizes.values())
     copies = min(max(FREE_ROWS // count, 1), total)
     found = {name: np.empty((count, total, values[0].size)) for name, values in inputs.items()}
-    for start in range(0, count, ROWS_AT_ONCE):
-        block = slice(start, start + ROWS_AT_ONCE)
+    for start in range(0, count, FLOWS_AT_ONCE):
+        block = slice(start, start + FLOWS_AT_ONCE)
         rows = np.tile(np.arange(count)[block], copies)
         leaves = {name: torch.from_numpy(v[rows]).requires_grad_() for name, v in inputs.items()}
         with torch.enable_grad():

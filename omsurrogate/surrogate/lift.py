@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from omsurrogate.arrays import Array, Named, Values
+from omsurrogate.arrays import Array, Named, Values, in_blocks
 from omsurrogate.cfd.trim import estimated_alpha, lift_slope
+from omsurrogate.surrogate.inputs import FLOWS_AT_ONCE, some_flows
 
 if TYPE_CHECKING:
     from omsurrogate.surrogate.model import Model
@@ -45,8 +46,12 @@ def alphas_for(model: Model, inputs: Named, cl: Array) -> Array:
 
     def excess_in(dtype: torch.dtype | None) -> Callable[[Array, np.ndarray], Array]:
         def excess(alpha: Array, rows: np.ndarray) -> Array:
-            some = {name: v[rows] if len(v) > 1 else v for name, v in inputs.items()}
-            lift = model.lift(some | {"alpha": alpha}, dtype)
+            some = some_flows(inputs, rows) | {"alpha": alpha}
+
+            def of_block(block: slice) -> Named:
+                return {"cl": model.evaluate(some_flows(some, block, dtype))["cl"]}
+
+            lift = in_blocks(of_block, len(rows), FLOWS_AT_ONCE)["cl"].astype(float)
             return np.asarray(endless_lift(model, alpha, lift) - cl[rows])
 
         return excess

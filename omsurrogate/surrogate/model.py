@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import SimpleNamespace
@@ -13,14 +13,14 @@ import torch
 from numpy.typing import ArrayLike
 
 from omsurrogate import advice
-from omsurrogate.arrays import Array, Named, Values
+from omsurrogate.arrays import Array, Named, Values, in_blocks
 from omsurrogate.cfd.flow import Flow, Gradient
 from omsurrogate.cfd.recipe import Physics
 from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.domain import Domain, limited
-from omsurrogate.surrogate.inputs import network_inputs
+from omsurrogate.surrogate.inputs import FLOWS_AT_ONCE, network_inputs, some_flows
 from omsurrogate.surrogate.lift import alphas_for
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.response import Response
@@ -28,7 +28,6 @@ from omsurrogate.surrogate.uncertainty import uncertainty
 
 MAX_FLOWS = 10_000_000  # in one call
 MOST_IN_DOUBLE = 1000  # flows; `predict` runs more of them in single precision
-_FLOWS_AT_ONCE = 320  # so that a layer's values stay in the processor's cache
 
 
 class Prediction(SimpleNamespace):
@@ -122,21 +121,16 @@ class Model:
         """
         grid, flows = _on_one_grid({"mach": mach, "alpha": alpha, "reynolds": reynolds})
         inputs = network_inputs(airfoil.section, flows)
-        with np.errstate(all="ignore"):  # the domain's check names what is wrong
-            if not grid:
-                found = self.assess(inputs)
-                self.domain.check(found.quantities)
-                return Prediction(**found.flat())
-            count, values = len(flows["mach"]), {}
-            dtype = torch.float32 if count > MOST_IN_DOUBLE else None
-            inputs["ordinates"] = inputs["ordinates"][None]
-            for rows, part in _in_blocks(inputs, dtype):
-                found = self.assess(part)
-                self.domain.check(np.asarray(found.quantities))
-                for name, some in found.flat().items():
-                    if name not in values:
-                        values[name] = np.empty((count, *some.shape[1:]))
-                    values[name][rows] = np.asarray(some)
+        if not grid:
+            return Prediction(**self._checked(inputs))
+        count, inputs["ordinates"] = len(flows["mach"]), inputs["ordinates"][None]
+        dtype = torch.float32 if count > MOST_IN_DOUBLE else None
+
+        def of_block(rows: slice) -> Named:
+            found = self._checked(some_flows(inputs, rows, dtype))
+            return {name: np.asarray(values).astype(float) for name, values in found.items()}
+
+        values = in_blocks(of_block, count, FLOWS_AT_ONCE)
         return Prediction(**{name: v.reshape(grid + v.shape[1:]) for name, v in values.items()})
 
     def derivatives(
@@ -198,12 +192,15 @@ class Model:
         spread = uncertainty(network, members, outputs, shape)
         return Assessment(outputs, spread, limited(inputs, shape, outputs, spread))
 
-    def lift(self, inputs: Named, dtype: torch.dtype | None = None) -> Array:
-        """Cl alone, of arrays of inputs. It is computed in torch if a ``dtype`` is given."""
-        parts = (part for _, part in _in_blocks(inputs, dtype))
-        return np.concatenate(
-            [np.asarray(self._network_for(p)(p)["cl"]) for p in parts], dtype=float
-        )
+    def evaluate(self, inputs: Named) -> Named:
+        """The outputs alone, which are quicker than `assess`."""
+        return self._network_for(inputs)(inputs)
+
+    def _checked(self, inputs: Named) -> Named:
+        with np.errstate(all="ignore"):  # the domain's check names what is wrong
+            found = self.assess(inputs)
+            self.domain.check(np.asarray(found.quantities))
+        return found.flat()
 
     @cached_property
     def _in_single(self) -> Network:
@@ -231,13 +228,3 @@ def _on_one_grid(conditions: Named) -> tuple[tuple[int, ...], Named]:
             f"Give Mach, alpha and Reynolds as numbers, or as arrays that broadcast: {error}."
         ) from None
     return grid.shape, {k: v.ravel() if grid.shape else v[()] for k, v in spread.items()}
-
-
-def _in_blocks(inputs: Named, dtype: torch.dtype | None) -> Iterator[tuple[slice, Named]]:
-    """A few hundred flows at a time: as arrays, or as tensors of ``dtype`` if that is given."""
-    for start in range(0, len(inputs["alpha"]) or 1, _FLOWS_AT_ONCE):
-        rows = slice(start, start + _FLOWS_AT_ONCE)
-        part = {name: v[rows] if len(v) > 1 else v for name, v in inputs.items()}
-        if dtype:
-            part = {name: torch.tensor(values, dtype=dtype) for name, values in part.items()}
-        yield rows, part

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from omsurrogate.arrays import Array, Named, Partials
+from omsurrogate.arrays import Array, Named, Partials, in_blocks
 from omsurrogate.cfd.trim import at_given_lift
 from omsurrogate.geometry.section import Section
+from omsurrogate.surrogate.inputs import FLOWS_AT_ONCE, some_flows
 from omsurrogate.surrogate.jacobian import jacobian
 from omsurrogate.surrogate.lift import alphas_for, endless_lift
 
@@ -63,7 +64,13 @@ class Response:
             if self._lift_is_given:
                 inputs["alpha"] = alphas_for(model, inputs, flows["cl"]) - pitch
             self._inputs = inputs | {"pitch": pitch}
-            self.values, self.quantities = self._evaluate(self._inputs, np.arange(count), None)
+            nodes = np.arange(count)
+            self.values = in_blocks(
+                lambda rows: self._evaluate(some_flows(self._inputs, rows), nodes[rows], None),
+                count,
+                FLOWS_AT_ONCE,
+            )
+        self.quantities: Array = self.values.pop("quantities")
 
     def derivatives(self, of: Sequence[str]) -> Partials:
         """Of some of the ``values``, by ``coords`` and by each of the ``flows``."""
@@ -72,25 +79,23 @@ class Response:
         count, ordinates = len(self.quantities), self._inputs["ordinates"]
         own = {"ordinates": np.broadcast_to(ordinates, (count, ordinates.shape[1]))}
         found = jacobian(
-            lambda some, rows: self._evaluate(some, rows, of)[0], self._inputs | own, sizes
+            lambda some, rows: self._evaluate(some, rows, of), self._inputs | own, sizes
         )
         if self._lift_is_given:
             found = at_given_lift(found, of)
         self._carry_to_points(found)
         return found
 
-    def _evaluate(
-        self, inputs: Named, rows: np.ndarray, wanted: Sequence[str] | None
-    ) -> tuple[Named, Array]:
+    def _evaluate(self, inputs: Named, rows: np.ndarray, wanted: Sequence[str] | None) -> Named:
         model, inputs = self._model, dict(inputs)
         pitch = inputs.pop("pitch")
         inputs["alpha"] = inputs["alpha"] + pitch
         if wanted is not None and set(wanted) <= {*model.outputs, "alpha"}:
-            outputs, quantities = model.network(inputs), np.empty(0)
+            outputs = model.evaluate(inputs)
         else:
             found = model.assess(inputs)
-            quantities = found.quantities
-            outputs = found.flat() | {"domain_margin": model.domain.margin(quantities)}
+            margin = model.domain.margin(found.quantities)
+            outputs = found.flat() | {"domain_margin": margin, "quantities": found.quantities}
         if self._lift_is_given:
             outputs["alpha"] = inputs.pop("alpha")
             outputs["cl"] = inputs["cl"] = endless_lift(model, outputs["alpha"], outputs["cl"])
@@ -98,7 +103,7 @@ class Response:
             outputs = self._adjust(rows, inputs, outputs)
         if self._lift_is_given:
             outputs["alpha"] = outputs["alpha"] - pitch
-        return outputs, quantities
+        return outputs
 
     def _carry_to_points(self, found: Partials) -> None:
         """Replace the derivatives by ``ordinates`` and ``pitch`` with those by ``coords``."""

@@ -70,7 +70,7 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
         baseline = analyses(problem, problem.airfoil, model, None)
     except OutsideDomainError as error:
         raise OutsideDomainError(advice.instead(error, advice.OPTIMIZE)) from None
-    found = model_optimum(problem, [point.flow.alpha for point in baseline], model)
+    found = model_optimum(problem, [point.flow.alpha for point in baseline], model, CAUTION)
     if found is None:
         raise OmsurrogateError(
             "The optimizer found no optimum of the surrogate that meets the constraints inside "
@@ -85,7 +85,7 @@ def model_optimum(
     problem: DragProblem,
     alphas: Sequence[float],
     model: Model,
-    caution: float = CAUTION,
+    caution: float,
     least_margin: float = LEAST_MARGIN,
 ) -> tuple[Airfoil, list[Flow]] | None:
     """The surrogate's own optimum, with each point's flow; None if SLSQP finds none.
