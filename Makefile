@@ -17,7 +17,7 @@ test: su2
 # What OpenMDAO's internals can break, on the oldest releases that are supported.
 test-oldest: build/oldest/installed su2
 	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -n auto -m internals \
-		$(addprefix tests/test_,components.py domain_guard.py driver.py mphys.py plugin.py)
+		$$(grep -l mark.internals tests/test_*.py)
 
 # IPOPT and MPhys in the environment of environment.yml; pyGeo too, if it is on the PYTHONPATH.
 test-stack: build/stack/installed su2

@@ -1,15 +1,18 @@
 import os
 import subprocess
 import sys
+from contextlib import chdir
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["OPENMDAO_REPORTS"] = "0"
 
 import pytest
+from drag_models import drag_problem
+from fakes import SkewedSolver
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from omsurrogate import Airfoil
+from omsurrogate import Airfoil, RANSAero, slsqp
 from omsurrogate.cli.app import app
 
 settings.register_profile("quick", max_examples=10, derandomize=True, deadline=None, database=None)
@@ -24,6 +27,15 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def rae():
     return Airfoil.load("rae2822")
+
+
+@pytest.fixture(scope="session")
+def true_optimum(tmp_path_factory):
+    """The least drag of `drag_problem` by `SkewedSolver`, from a plain adjoint optimization."""
+    with chdir(tmp_path_factory.mktemp("direct")):
+        prob = drag_problem(slsqp(), RANSAero(solver=SkewedSolver()))
+    assert prob.driver.result.success
+    return prob["cd"].item()
 
 
 @pytest.fixture

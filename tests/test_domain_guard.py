@@ -3,8 +3,8 @@
 import numpy as np
 import openmdao.api as om
 import pytest
+from drag_models import drag_problem
 from fakes import SkewedSolver
-from test_driver import drag_problem
 
 from omsurrogate import SurrogateAero, VerifiedDriver, load_model, slsqp
 from omsurrogate.surrogate.domain import Domain

@@ -1,4 +1,5 @@
 import ast
+import re
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -57,3 +58,20 @@ def test_imports_run_one_way():
         for path in (root / package).rglob("*.py"):
             parent = ".".join(path.parent.relative_to(root.parent).parts)
             assert not packages_used(path.read_text(), parent) & set(barred), path
+
+
+def test_only_one_module_reaches_into_openmdaos_private_parts():
+    """In a module that imports OpenMDAO, each private attribute must be the module's own."""
+    for path in Path(omsurrogate.__path__[0]).rglob("*.py"):
+        source = path.read_text()
+        if path.name == "internals.py" or "openmdao" not in packages_used(source, "omsurrogate"):
+            continue
+        nodes = list(ast.walk(ast.parse(source)))
+        attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+        own = {
+            node.attr
+            for node in attributes
+            if ast.unparse(node.value) == "self" and isinstance(node.ctx, ast.Store)
+        }
+        own |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        assert not {node.attr for node in attributes if re.match("_[a-z]", node.attr)} - own, path

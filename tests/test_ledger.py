@@ -1,4 +1,6 @@
+import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -12,8 +14,9 @@ from fakes import SkewedSolver
 
 from omsurrogate import SU2, Airfoil, Builtin, Flow, SolveError, trim
 from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.data.runs import read_runs
-from omsurrogate.errors import InputError
+from omsurrogate.errors import Failure, InputError
 
 FLOW = Flow(0.7, 1, 6e6)
 
@@ -38,6 +41,17 @@ def test_stored_solves_are_keyed_by_shape_flow_and_recipe(rae):
     solver.recipe = "other"
     Ledger(solver, folder=Path("solves")).solve(rae, FLOW)
     assert solver.attempts == 2
+
+
+def test_a_stored_flow_and_its_adjoint_serve_a_request_that_differs_by_rounding(rae):
+    def cost(airfoil, flow):
+        ledger = Ledger(SkewedSolver(), folder="solves")
+        ledger.gradient(ledger.solve(airfoil, flow), "cd")
+        return ledger.solves_run
+
+    assert cost(rae, FLOW) == 2
+    assert cost(Airfoil(rae.coords * (1 + 1e-12)), Flow(0.7, 1 + 1e-11, 6e6)) == 0
+    assert cost(rae, Flow(0.7, 1 + 1e-7, 6e6)) == cost(Airfoil(rae.coords + 1e-8), FLOW) == 2
 
 
 def test_a_flow_that_diverged_is_not_tried_again_but_a_killed_one_is(rae):
@@ -98,6 +112,44 @@ def test_a_solve_of_format_1_is_reused_and_gains_its_friction():
     assert ledger.reused == 1
     assert old.cd_friction == pytest.approx(new.cd_friction, abs=2e-6)
     assert read_runs(stored)[0].cf == pytest.approx(new.cf, abs=1e-5)
+
+
+def test_a_target_lift_is_solved_once_and_an_adjoint_has_one_form(rae):
+    ledger = Ledger(Builtin("euler", "coarse"))
+    first, again = (trim(ledger, rae, Flow(0.5, 0, 6e6), cl=0.5) for _ in range(2))
+    forms = "cd", (0, 1, 0), {"cd": 1}, {"cl": 0, "cd": 1.0}
+    assert len({id(ledger.gradient(first, of)) for of in forms}) == 1
+    assert (again is first, ledger.flow_solves, ledger.adjoint_solves) == (True, 1, 1)
+    for of, message in (("lift", "no adjoint of 'lift'"), ((1, 2), "three"), ({"cd": 0}, "zero")):
+        with pytest.raises(InputError, match=message):
+            ledger.gradient(first, of)
+
+
+def test_a_failure_of_any_name_is_stored_and_shown(rae):
+    def unlicensed(number):
+        raise SolveError("no licence", "as the test asked")
+
+    for solver in (SkewedSolver(unlicensed), SkewedSolver()):
+        with pytest.raises(SolveError, match=r"failed \(no licence\)") as caught:
+            Ledger(solver, folder="solves").solve(rae, FLOW)
+        assert caught.value.reason == "no licence"
+    stalled = pickle.loads(pickle.dumps(SolveError("stalled", "")))
+    assert (stalled.reason, stalled.reason.words) == (Failure.NOT_CONVERGED, "not converged")
+
+
+@pytest.mark.parametrize("name", ["table-su2-v2", "mine-rans-fine", "-v1", "a-rans-fine-v01", ""])
+def test_a_recipe_is_its_name_and_knows_its_parts(name):
+    ours, su2 = Builtin(mesh="fine").recipe, pickle.loads(pickle.dumps(SU2().recipe))
+    assert (ours, json.dumps(su2)) == ("builtin-rans-fine-v1", '"su2-rans-standard-v1"')
+    assert vars(Recipe(str(ours))) == {
+        "program": "builtin",
+        "physics": "rans",
+        "mesh": "fine",
+        "version": 1,
+    }
+    assert ours.equations == su2.equations
+    assert ours.discretization != su2.discretization == Builtin().recipe.discretization
+    assert (Recipe(name), Recipe(name).mesh, Recipe(name).is_turbulent) == (name, None, False)
 
 
 def test_a_target_lift_and_an_adjoint_of_separation_are_stored(rae):

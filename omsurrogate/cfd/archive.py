@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,7 @@ from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.storage import check_version, write_whole
 
 FORMAT_VERSION = 2
+ROUNDING = 1e-9  # of the chord, and of a flow's numbers; far below what a solve can tell apart
 _VERSION_KEY, _ENTRY_KEY = "omsurrogate.solve_format", "omsurrogate.solve"
 
 
@@ -78,10 +80,17 @@ class Archive:
         self._folder, self._recipe, self._physics = folder, str(recipe), physics
 
     def find(self, request: Request) -> Solution | Gradient | SolveError | None:
-        """How the solve ended; None if it has not been run."""
+        """How the solve ended; None if it has not been run.
+
+        A flow that an earlier run stored also answers a request that differs from it by rounding,
+        as that of another release or another processor may.
+        """
         path = self._path(request)
         if not path.exists():
-            return None
+            if request.is_adjoint or request.cl is not None:
+                return None
+            twin = next((one for one in self._earlier if _alike(one, request)), None)
+            return self.find(twin) if twin else None
         entry, arrays = _read(path)
         if entry.failed:
             return SolveError(**entry.values)
@@ -103,9 +112,30 @@ class Archive:
         metadata = {_VERSION_KEY: str(FORMAT_VERSION), _ENTRY_KEY: text}
         write_whole(self._path(request), safetensors.numpy.save(arrays, metadata))
 
+    @cached_property
+    def _earlier(self) -> list[Request]:
+        """The flows at a given alpha that the folder held when a request first missed."""
+        found = []
+        for path in self._folder.glob("flow-*.safetensors"):
+            with suppress(InputError):  # a damaged file is named once it is asked for
+                entry, arrays = _read(path, only="coords")
+                request = Request(Airfoil(arrays["coords"]), entry.flow)
+                found += [request] * (self._path(request) == path)
+        return found
+
     def _path(self, request: Request) -> Path:
         digest = hashlib.sha256(self._recipe.encode() + request.key).hexdigest()[:24]
         return self._folder / f"{'adjoint' if request.is_adjoint else 'flow'}-{digest}.safetensors"
+
+
+def _alike(one: Request, other: Request) -> bool:
+    points, others = one.airfoil.coords, other.airfoil.coords
+    flows = np.array([[getattr(request.flow, name) for name in INPUTS] for request in (one, other)])
+    return (
+        points.shape == others.shape
+        and np.allclose(*flows, rtol=ROUNDING, atol=ROUNDING)
+        and np.abs(points - others).max() <= ROUNDING * np.ptp(points[:, 0])
+    )
 
 
 def read_solutions(folder: Path) -> Iterator[tuple[Recipe, Physics, Solution]]:
@@ -128,12 +158,12 @@ def _solution(airfoil: Airfoil, entry: _Entry, arrays: dict[str, Array]) -> Solu
     return Solution(airfoil, entry.flow, **values)
 
 
-def _read(path: Path) -> tuple[_Entry, dict[str, Array]]:
+def _read(path: Path, only: str | None = None) -> tuple[_Entry, dict[str, Array]]:
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             metadata = file.metadata() or {}
-        check_version(path, "solve", metadata.get(_VERSION_KEY), FORMAT_VERSION)
-        entry = msgspec.json.decode(metadata[_ENTRY_KEY], type=_Entry)
-        return entry, safetensors.numpy.load_file(path)
+            check_version(path, "solve", metadata.get(_VERSION_KEY), FORMAT_VERSION)
+            arrays = {name: file.get_tensor(name) for name in ([only] if only else file.keys())}
+        return msgspec.json.decode(metadata[_ENTRY_KEY], type=_Entry), arrays
     except (safetensors.SafetensorError, msgspec.DecodeError, KeyError) as error:
         raise InputError(f"{path} is damaged ({error}). Remove it to solve it again.") from error

@@ -35,7 +35,8 @@ class SurfaceComponent(AnalyticComponent):
         if isinstance(given, Airfoil):
             size = {"val": given.coords.copy()}
         elif given is not None:
-            if len({getattr(one, "coords", np.empty(0)).shape for one in given} - {(0,)}) != 1:
+            sizes = {len(one.coords) if isinstance(one, Airfoil) else 0 for one in given}
+            if len(sizes) != 1 or 0 in sizes:
                 raise InputError(
                     f"{self.msginfo}: `airfoil` must list Airfoils with the same number of points."
                 )

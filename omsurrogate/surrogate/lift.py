@@ -36,7 +36,7 @@ def alphas_for(model: Model, inputs: Named, cl: Array) -> Array:
     """For each ``cl``, the alpha from the chord at which `endless_lift` rises through it.
 
     The search starts from thin-airfoil theory, so it ends on the attached part of the lift curve if
-    that has the lift. Cl is met to 1e-13, or to 1e-9 for `MANY` flows.
+    that has the lift. Cl is met to 1e-13, or to about 1e-9 for `MANY` flows.
 
     Parameters
     ----------
