@@ -54,7 +54,7 @@ def test_a_design_that_was_judged_off_its_constraints_is_restored(monkeypatch):
         if check.number == 1:
             assert check.violated
             monkeypatch.setattr(
-                local_model, "MERIT", replace(local_model.MERIT, feasible_distance=0.1)
+                local_model, "MERIT", local_model.MERIT._replace(feasible_distance=0.1)
             )
 
     driver = VerifiedDriver(solver=SkewedSolver(), tolerance=0.1, on_check=widen)

@@ -90,12 +90,12 @@ def test_the_corrected_slopes_at_a_given_lift_are_the_solvers(with_network):
     """With no room for a step, the run ends where its adjoints were solved."""
     model = load_model()
     model.domain = Domain(model.domain.ranges | {"mach": (0.2, 0.59 if with_network else 0.4)})
-    flows = {"num_nodes": 1, "given": "cl", "cl": 0.7, "mach": 0.6}
+    flows = {"num_nodes": 1, "given": "cl", "cl": 0.6, "mach": 0.6}
     driver = VerifiedDriver(solver=SkewedSolver(), tolerance=10)
     ours = mission(driver, SurrogateAero(model=model, **flows))
     theirs = mission(om.DOEDriver(), RANSAero(solver=SkewedSolver(), **flows))
     theirs.run_model()
-    assert driver.outcome.cost.adjoint_solves == 2
+    assert (len(driver.outcome.checks), driver.outcome.cost.adjoint_solves) == (1, 2)
     found, wanted = (prob.compute_totals(["drag", "alpha"], ["shape"]) for prob in (ours, theirs))
     for key, slopes in wanted.items():
         assert found[key] == pytest.approx(slopes, abs=0.01 * np.abs(slopes).max())

@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -39,4 +38,4 @@ def test_a_rejected_step_cannot_be_proposed_again(ratio, share, radius):
 
 
 def test_other_thresholds_can_be_given():
-    assert not decide(0.1, 1, 1, replace(STEPS, accept=0.2)).accepted
+    assert not decide(0.1, 1, 1, STEPS._replace(accept=0.2)).accepted

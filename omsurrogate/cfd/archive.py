@@ -133,7 +133,7 @@ def _alike(one: Request, other: Request) -> bool:
     flows = np.array([[getattr(request.flow, name) for name in INPUTS] for request in (one, other)])
     return (
         points.shape == others.shape
-        and np.allclose(*flows, rtol=ROUNDING, atol=ROUNDING)
+        and np.allclose(flows[0], flows[1], rtol=ROUNDING, atol=ROUNDING)
         and np.abs(points - others).max() <= ROUNDING * np.ptp(points[:, 0])
     )
 

@@ -21,7 +21,7 @@ from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import InputError
 from omsurrogate.optimization.kriging import Interpolant, fit_kriging
-from omsurrogate.optimization.observation import Observation, from_corrected, sizes_of, to_corrected
+from omsurrogate.optimization.observation import Observation, from_corrected, to_corrected
 from omsurrogate.optimization.position import positions
 from omsurrogate.optimization.tuning import FIT
 from omsurrogate.surrogate.response import Response
@@ -191,8 +191,8 @@ class Correction:
         with_network = anchor.uses_network
         samples = [anchor.sample(with_network, FIT.anchor_weight)]
         samples += [other.sample(with_network, 1) for other in others]
-        usual = FIT.usual_error if with_network else FIT.usual_range
-        return fit_kriging(samples, sizes_of(self.modelled, usual))
+        usual = map(FIT.sizes, self.modelled.values())
+        return fit_kriging(samples, np.array([s.error if with_network else s.range for s in usual]))
 
 
 def _nearest(anchor: Observation, history: list[Observation]) -> list[Observation]:

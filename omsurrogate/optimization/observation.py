@@ -30,11 +30,6 @@ def from_corrected(output: Output, value: Values) -> Values:
     return library_of(value).sinh(value) * FIT.small_drag if output.is_drag else value
 
 
-def sizes_of(outputs: Mapping[str, Output], size: tuple[float, float]) -> Array:
-    """One of the pairs of `Fit`, as a number for each output."""
-    return np.array([size[1] if v.is_drag else size[0] * v.scale for v in outputs.values()])
-
-
 class Reach(NamedTuple):
     """How the design's variables can move a node.
 
@@ -131,7 +126,8 @@ class Observation:
         """What the fit learns from this solve. Its noise is divided by ``weight``."""
         errors = np.array([self.error(output, with_network) for output in self.outputs.values()])
         slopes = [self._slopes(*pair, with_network, weight) for pair in self.gradients]
-        return Sample(self.position, errors, sizes_of(self.outputs, FIT.noise) / weight, slopes)
+        noise = np.array([FIT.sizes(output).noise for output in self.outputs.values()])
+        return Sample(self.position, errors, noise / weight, slopes)
 
     def _slopes(self, of: Weights, gradient: Gradient, with_network: bool, weight: float) -> Slopes:
         """An adjoint as the slopes of a weighted sum of the outputs' errors.

@@ -4,11 +4,12 @@ Lengths are in degrees of `position`. The values were chosen on the problems of 
 which is the test of any change to them.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
+
+from omsurrogate.cfd.variables import OUTPUTS, Output
 
 
-@dataclass(frozen=True)
-class Steps:
+class Steps(NamedTuple):
     """How the trust region follows a step's *ratio*: the verified gain over the predicted one."""
 
     accept: float = 0.02
@@ -26,8 +27,7 @@ class Steps:
     greatest_radius: float = 4.0
 
 
-@dataclass(frozen=True)
-class Phases:
+class Phases(NamedTuple):
     """When each of the search's phases ends."""
 
     leap_radius: float = 8.0
@@ -47,8 +47,7 @@ class Phases:
     """How far restoration steps back from a jump. Each further one goes four times as far."""
 
 
-@dataclass(frozen=True)
-class Merit:
+class Merit(NamedTuple):
     """How the objective and the constraints are weighed against each other."""
 
     feasible_distance: float = 1e-3
@@ -63,20 +62,22 @@ class Merit:
     """What the subproblem charges for scaled violation that its step leaves in place."""
 
 
-@dataclass(frozen=True)
-class Fit:
-    """What a `Correction` expects of the network's error.
+class Sizes(NamedTuple):
+    """Of one output: the scatter of solves, the network's usual error, and its own range."""
 
-    Each pair gives a size for most outputs, in their own ``scale``, and then one for a drag, as a
-    share of that drag.
-    """
+    noise: float
+    error: float
+    range: float
 
-    noise: tuple[float, float] = (0.1, 4e-4)
-    """The scatter of converged solves."""
-    usual_error: tuple[float, float] = (8.0, 0.03)
-    """The network's error in its domain."""
-    usual_range: tuple[float, float] = (200.0, 0.2)
-    """How much an output itself varies, for where the network is left out."""
+
+class Fit(NamedTuple):
+    """What a `Correction` expects of the network's error."""
+
+    lift: Sizes = Sizes(1e-4, 0.008, 0.2)
+    """An output that is not named here has these too, in proportion to its ``scale``."""
+    drag: Sizes = Sizes(4e-4, 0.03, 0.2)
+    """As shares of the drag."""
+    moment: Sizes = Sizes(3e-5, 0.002, 0.03)
     slope_noise: float = 0.01
     """Of a gradient's norm, since shocks catch slightly on the cells that they cross."""
     anchor_weight: float = 100.0
@@ -87,6 +88,11 @@ class Fit:
     """Farther outside its domain than this, the network is left out."""
     memory: int = 12
     """The number of nearest solves that each node's fit uses."""
+
+    def sizes(self, output: Output) -> Sizes:
+        if output.is_drag or output.name == "cm":
+            return self.drag if output.is_drag else self.moment
+        return Sizes(*(size * (output.scale / OUTPUTS["cl"].scale) for size in self.lift))
 
 
 STEPS, PHASES, MERIT, FIT = Steps(), Phases(), Merit(), Fit()
