@@ -39,20 +39,20 @@ def draw(truth: Named, found: Assessment, mach: np.ndarray) -> None:
     top, bottom = figure.subplots(2, 3)
     units = {"cl": ("Cl", 1), "cd": ("Cd, counts", COUNT), "cm": ("Cm", 1)}
     for axes, (name, (label, unit)) in zip(top, units.items(), strict=True):
-        solved, spread = truth[name] / unit, found.uncertainty[name] / unit
-        error = found.outputs[name] / unit - solved
+        solved, spread = truth[name] / unit, found.values[f"{name}_uncertainty"] / unit
+        error = found.values[name] / unit - solved
         axes.vlines(solved, error - spread, error + spread, color="0.8", linewidth=0.6)
         dots = axes.scatter(solved, error, 9, mach, zorder=2)
         axes.axhline(0, color="black", linewidth=0.6)
         axes.set(xlabel=f"SU2's {label}", ylabel="Error, with its 90% interval" * (name == "cl"))
     figure.colorbar(dots, ax=top, label="Mach")
-    order = case_errors(found.outputs["cp"], truth["cp"]).argsort()
+    order = case_errors(found.values["cp"], truth["cp"]).argsort()
     for axes, (title, share) in zip(
         bottom, {"Best": 0, "Median": 0.5, "Worst": 1}.items(), strict=True
     ):
         row = order[round(share * (len(order) - 1))]
         axes.plot(CP_X, truth["cp"][row], color="black", linewidth=1, label="SU2")
-        axes.plot(CP_X, found.outputs["cp"][row], color="C3", linewidth=1, label="Model")
+        axes.plot(CP_X, found.values["cp"][row], color="C3", linewidth=1, label="Model")
         axes.set(title=f"{title} Cp: Mach {mach[row]:.2f}", xlabel="x/c")
         axes.invert_yaxis()
     bottom[0].legend()

@@ -11,6 +11,8 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from omsurrogate.arrays import Values, library_of
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.stations import cosine_stations, surface_order
@@ -45,6 +47,11 @@ MOMENT_EXPONENTIAL = Transform(
     lambda cm: (library_of(cm).exp(cm) - 0.965) / 0.04,
     lambda learned: library_of(learned).log(abs(learned * 0.04 + 0.965)),
 )
+POSITIVE_SHARE = Transform(
+    lambda share: share / 0.02 + np.log(-np.expm1(-np.maximum(share, 1e-4) / 0.02)),
+    lambda learned: 0.02 * library_of(learned).logaddexp(learned, 0 * learned),
+)
+"""Linear above 0.02 and logarithmic below it, so that no prediction is negative."""
 
 
 @dataclass(frozen=True)
@@ -87,10 +94,13 @@ class Output(Variable):
         A change in it that matters about as much as one count of drag.
     along_surface
         Whether it has a value at each of `CP_X`, and not just one.
+    is_odd
+        Whether it changes its sign when the section and the flow are turned upside down.
     """
 
     scale: float
     along_surface: bool = False
+    is_odd: bool = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -128,17 +138,23 @@ _INPUTS = [
     ),
 ]
 _OUTPUTS = [
-    Output("cl", "Lift coefficient", scale=1e-3),
+    Output("cl", "Lift coefficient", scale=1e-3, is_odd=True),
     Output("cd", "Drag coefficient", transform=DRAG_LOGARITHM, scale=COUNT),
     Output(
         "cm",
         "Moment coefficient about the quarter chord, nose-up positive",
         transform=MOMENT_EXPONENTIAL,
         scale=2e-4,
+        is_odd=True,
     ),
     Output("cd_friction", "The part of Cd from the wall's shear", scale=COUNT),
     Output("cd_pressure", "The part of Cd from pressure", scale=COUNT),
-    Output("separation", "Share of the chord under reversed flow, on both surfaces", scale=2e-3),
+    Output(
+        "separation",
+        "Share of the chord under reversed flow, on both surfaces",
+        transform=POSITIVE_SHARE,
+        scale=2e-3,
+    ),
     Output("cp", "Pressure coefficient at CP_X", scale=5e-3, along_surface=True),
     Output("cf", "Skin friction at CP_X, positive toward the tail", scale=5e-5, along_surface=True),
 ]

@@ -10,7 +10,7 @@ A margin is measured in the quantity's ``step``. It is 0 at a limit, and -1 is f
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from omsurrogate.arrays import Array, Named, Values, library_of, side_by_side
 from omsurrogate.errors import OutsideDomainError
 from omsurrogate.geometry.encoding import ZERO_LIFT_ANGLE
 from omsurrogate.geometry.section import STATIONS
-from omsurrogate.surrogate.network import Shape
+from omsurrogate.surrogate.network import Network, Shape
 
 SLACK = 0.1  # steps that a limit stands clear of the training cases
 STRAYS = 0.001  # the share of the training cases, at each end, that does not set a limit
@@ -41,6 +41,7 @@ class _Quantity(NamedTuple):
     has_lower: bool = True
     has_upper: bool = True
     logarithmic: bool = False
+    strays: float = STRAYS
 
 
 _QUANTITIES = {
@@ -55,6 +56,9 @@ _QUANTITIES = {
     "cl": _Quantity("The predicted Cl", 0.5),
     "drag_rise": _Quantity("Drag rise (Mach + t/c + Cl/10)", 0.1, has_lower=False),
     "stall": _Quantity("Shock stall (Mach + incidence/20)", 0.1, has_lower=False),
+    "envelope": _Quantity(
+        "Alpha past the stall or buffet of like sections,", 5.0, False, strays=0.02
+    ),
 }
 _UNCERTAINTIES = {
     "cl_uncertainty": _Quantity("The uncertainty of Cl", 0.04, has_lower=False),
@@ -68,16 +72,25 @@ _NO_LIMIT = 1e6
 
 @dataclass(frozen=True)
 class Domain:
-    """The lower and the upper limit of each quantity; None where there is none."""
+    """Where a model may be used.
+
+    Attributes
+    ----------
+    ranges
+        The lower and the upper limit of each quantity; None where there is none.
+    upright
+        Whether the quantities are of a flow's mirror image wherever its lift is negative.
+    """
 
     ranges: dict[str, tuple[float | None, float | None]]
+    upright: bool = False
 
     @classmethod
-    def around(cls, values: Named, viscous: bool, parent: Domain | None = None) -> Domain:
+    def around(cls, values: Named, network: Network, parent: Domain | None = None) -> Domain:
         """From the training cases' `quantities`. ``parent`` is that of the model being adapted."""
         ranges: dict[str, tuple[float | None, float | None]] = {}
         for name, kind in _QUANTITIES.items():
-            low, high = np.quantile(values[name], [STRAYS, 1 - STRAYS])
+            low, high = np.quantile(values[name], [kind.strays, 1 - kind.strays])
             # A few cases stop well short of the limits that they were drawn from.
             slack = SLACK * kind.step + (high - low) / len(values[name])
             ends = [low - slack, high + slack]
@@ -86,16 +99,21 @@ class Domain:
                 upper = max(upper, parent.ranges[name][1] or 0)
             ranges[name] = (lower if kind.has_lower else None, upper if kind.has_upper else None)
         ranges["unseen"] = (None, MAX_UNSEEN)
-        return cls(ranges if viscous else ranges | {"reynolds": (None, None)})
+        if network.physics == "euler":
+            ranges["reynolds"] = (None, None)
+        if not network.has_envelope:
+            del ranges["envelope"]
+        return cls(ranges, network.settings.mirror)
 
     @cached_property
     def limits(self) -> dict[str, tuple[float | None, float | None]]:
         """The ``ranges``, with the limits that they leave unstated."""
-        return {name: (None, upper) for name, upper in _UNSTATED.items()} | self.ranges
+        unstated = {name: (None, upper) for name, upper in _UNSTATED.items()}
+        return unstated | self.ranges
 
     def however_uncertain(self) -> Domain:
         """This domain with no limit on uncertainty, for choosing the cases that will lower it."""
-        return Domain(self.ranges | dict.fromkeys(_UNCERTAINTIES, (None, None)))
+        return replace(self, ranges=self.ranges | dict.fromkeys(_UNCERTAINTIES, (None, None)))
 
     def margins(self, values: Values) -> Values:
         """To the lower limit of each column of `limited`, and then to the upper ones."""
@@ -119,10 +137,12 @@ class Domain:
         column = (np.flatnonzero(outside[row]) % len(_STEPS)).min()
         name, kind = list(_LIMITED.items())[column]
         value = np.exp(values[row, column]) if kind.logarithmic else values[row, column]
-        shown, low, high = _told_apart(value, *self.limits[name])
+        shown, low, high = _told_apart(value, *self.limits.get(name, (None, None)))
         limits = (
             f"{low} to {high}" if low and high else f"at least {low}" if low else f"up to {high}"
         )
+        if self.upright and name in ("alpha", "cl"):
+            limits += " (with the section turned so that it lifts upward)"
         raise OutsideDomainError(
             f"{kind.label} {shown} is outside the model's range, {limits}. {advice.ANALYZE}"
         )
@@ -131,14 +151,14 @@ class Domain:
     def _margin_map(self) -> tuple[Array, Array]:
         ends = np.tile([[-_NO_LIMIT], [_NO_LIMIT]], len(_STEPS))
         for column, (name, kind) in enumerate(_LIMITED.items()):
-            for side, end in enumerate(self.limits[name]):
+            for side, end in enumerate(self.limits.get(name, ())):
                 if end is not None:
                     ends[side, column] = math.log(end) if kind.logarithmic else end
         slopes = np.diag(1 / _STEPS)
         return np.hstack([slopes, -slopes]), np.hstack([-ends[0] / _STEPS, ends[1] / _STEPS])
 
 
-def quantities(inputs: Named, shape: Shape, cl: Values) -> Named:
+def quantities(inputs: Named, shape: Shape, cl: Values, beyond_envelope: Values) -> Named:
     """What the training cases set limits on, for each flow. All are smooth functions."""
     ordinates, mach, alpha = inputs["ordinates"], inputs["mach"], inputs["alpha"]
     xp, dtype = library_of(ordinates), ordinates.dtype
@@ -158,12 +178,13 @@ def quantities(inputs: Named, shape: Shape, cl: Values) -> Named:
         "cl": cl,
         "drag_rise": mach + greatest + 0.1 * (cl * cl + 1e-3) ** 0.5,
         "stall": mach + (incidence * incidence + 1e-2) ** 0.5 / 20,
+        "envelope": beyond_envelope,
     }
 
 
-def limited(inputs: Named, shape: Shape, outputs: Named, uncertainty: Named) -> Values:
-    """All that a domain limits, as a row for each flow: the `quantities` and the uncertainties."""
-    values = quantities(inputs, shape, outputs["cl"]) | {
+def limited(known: Named, outputs: Named, uncertainty: Named) -> Values:
+    """All that a domain limits, in a row for each flow: the `quantities` and the uncertainties."""
+    values = known | {
         "cl_uncertainty": uncertainty["cl"],
         "cd_uncertainty": uncertainty["cd"] / (outputs["cd"] ** 4 + LEAST_DRAG**4) ** 0.25,
         "cm_uncertainty": uncertainty["cm"],

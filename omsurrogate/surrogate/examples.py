@@ -17,8 +17,11 @@ from omsurrogate.data.cases import Case, Split
 from omsurrogate.errors import InputError
 from omsurrogate.geometry import encoding
 from omsurrogate.geometry.section import Section
+from omsurrogate.surrogate.mirror import lifting_angle, mirrored_inputs, mirrored_outputs
 
 ROWS_AT_ONCE = 2048
+TURNED_COARSENESS = 0.6
+"""Of a mirrored case. Our meshes are finer on the upper surface, so it lifts on a coarser one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,8 @@ class Examples:
         Each of `OUTPUTS`, with NaN for a case that lacks it.
     recipes
         The CFD recipe of each case.
+    turned
+        Whether each case is the mirror image of the one that was solved.
     recipe
         The one to learn. The others have the same equations, on this mesh or a coarser one.
     """
@@ -40,6 +45,7 @@ class Examples:
     inputs: Named
     outputs: Named
     recipes: NDArray[np.object_]
+    turned: NDArray[np.bool_]
     physics: Physics
     recipe: Recipe
 
@@ -59,7 +65,8 @@ class Examples:
             )
         outputs = {name: _output(chosen, name) for name in OUTPUTS}
         each = np.array([case.recipe for case in chosen], dtype=object)
-        return cls(_inputs(chosen), outputs, each, physics, recipes[0] if recipes else Recipe(""))
+        turned, finest = np.zeros(len(chosen), bool), recipes[0] if recipes else Recipe("")
+        return cls(_inputs(chosen), outputs, each, turned, physics, finest)
 
     @classmethod
     def for_training(cls, cases: Sequence[Case], physics: Physics) -> tuple[Examples, Examples]:
@@ -81,8 +88,8 @@ class Examples:
 
     def __getitem__(self, rows: slice | np.ndarray) -> Examples:
         outputs = {name: _rows_of(values, rows) for name, values in self.outputs.items()}
-        inputs = take(self.inputs, rows)
-        return replace(self, inputs=inputs, outputs=outputs, recipes=self.recipes[rows])
+        labels = take({"recipes": self.recipes, "turned": self.turned}, rows)
+        return replace(self, inputs=take(self.inputs, rows), outputs=outputs, **labels)
 
     def at_least(self, count: int, purpose: str) -> Examples:
         """These examples, or an `InputError` if there are fewer than ``count``."""
@@ -92,6 +99,26 @@ class Examples:
                 f"{count} are needed. Add some with `omsurrogate generate`."
             )
         return self
+
+    def upright(self, overlap: float = 0.0) -> Examples:
+        """Each case the way up that a symmetric network sees it.
+
+        One that is within ``overlap`` degrees of zero lift is given both ways up.
+        """
+        angle = lifting_angle(self.inputs)
+        kept, turned = np.flatnonzero(angle >= -overlap), np.flatnonzero(angle < overlap)
+        both, tail = self[np.append(kept, turned)], slice(len(kept), None)
+        for named, mirrored in ((both.inputs, mirrored_inputs), (both.outputs, mirrored_outputs)):
+            for name, values in mirrored(take(named, tail)).items():
+                if named[name].flags.writeable:  # an output that no case has is not
+                    named[name][tail] = values
+        both.turned[tail] ^= True
+        return both
+
+    def attached(self, most_separation: float | None) -> Examples:
+        """The cases that are not known to have more separation than this."""
+        beyond = self.outputs["separation"] > (most_separation or np.inf)
+        return self[~beyond] if beyond.any() else self
 
     def having(self, name: str) -> NDArray[np.bool_]:
         """For each case, whether it has the output of this name."""
@@ -122,7 +149,8 @@ class Examples:
     def coarseness(self) -> Array:
         """For each case, the square of its mesh's cell size less that of the finest."""
         sizes = np.array([_cell_size(recipe) for recipe in self.recipes])
-        return sizes**2 - _cell_size(self.recipe) ** 2
+        turned = self.turned * (TURNED_COARSENESS if self.recipe.mesh else 0)
+        return np.asarray(sizes**2 - _cell_size(self.recipe) ** 2 + turned)
 
     def folds(self, count: int) -> NDArray[np.int64]:
         """A fold for each case. Those of one shape share a fold, if there are ``count`` shapes."""

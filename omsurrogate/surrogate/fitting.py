@@ -26,6 +26,11 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
+def learning_rate_at(step: int, steps: int) -> float:
+    """As a share of the greatest."""
+    return min(min((step + 1) / WARM_UP, (steps - step) / (1 - WARM_UP)) / steps, 1)
+
+
 def check_examples(examples: Examples, settings: Fit, offset: float) -> None:
     """Raise `InputError` if they lack an output that is to be learned, or a drag's logarithm."""
     for name in settings.outputs:
@@ -83,8 +88,8 @@ def fit(
         loss = (errors * weights[batch]).sum() / settings.batch
         if not loss.isfinite():
             raise InputError("Training diverged. Lower `learning_rate`.")
-        rate = min((step + 1) / WARM_UP, (settings.steps - step) / (1 - WARM_UP)) / settings.steps
-        optimizer.step(torch.autograd.grad(loss, free), min(rate, 1) * settings.learning_rate)
+        rate = settings.learning_rate * learning_rate_at(step, settings.steps)
+        optimizer.step(torch.autograd.grad(loss, free), rate)
         on_step()
     for layer in free:
         layer.requires_grad_(False)

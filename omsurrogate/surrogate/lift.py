@@ -27,8 +27,8 @@ def endless_lift(model: Model, alpha: Values, cl: Values) -> Values:
     So every lift has an alpha, and an optimizer's trial step past stall needs no error. That alpha
     is outside the domain, so no result can rest on it.
     """
-    low, high = model.domain.ranges["alpha"]
-    beyond = alpha - alpha.clip((low or 0) - FAR, (high or 0) + FAR)
+    low, high = model.alphas
+    beyond = alpha - alpha.clip(low - FAR, high + FAR)
     return cl + beyond * abs(beyond)
 
 

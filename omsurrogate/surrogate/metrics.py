@@ -22,7 +22,7 @@ def evaluate(model: Model, examples: Examples) -> dict[str, float]:
 
     def assess(block: Examples) -> Named:
         found = model.assess(block.inputs)
-        return found.flat() | {"margin": model.domain.margins(found.quantities).min(axis=1)}
+        return found.values | {"margin": model.domain.margins(found.quantities).min(axis=1)}
 
     found, truth = examples.in_blocks(assess), examples.outputs
     covered = {

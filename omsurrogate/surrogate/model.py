@@ -19,9 +19,10 @@ from omsurrogate.cfd.recipe import Physics
 from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.surrogate.domain import Domain, limited
+from omsurrogate.surrogate.domain import Domain, limited, quantities
 from omsurrogate.surrogate.inputs import FLOWS_AT_ONCE, network_inputs, some_flows
 from omsurrogate.surrogate.lift import alphas_for
+from omsurrogate.surrogate.mirror import either_way_up
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.response import Response
 from omsurrogate.surrogate.uncertainty import uncertainty
@@ -48,15 +49,10 @@ class Prediction(SimpleNamespace):
 
 
 class Assessment(NamedTuple):
-    """Of some flows: their outputs, the scalar ones' uncertainty, and what the domain limits."""
+    """Of some flows: the values of a `Prediction`, and the quantities that the domain limits."""
 
-    outputs: Named
-    uncertainty: Named
+    values: Named
     quantities: Values
-
-    def flat(self) -> Named:
-        """The outputs and their uncertainty, by the names that a `Prediction` gives them."""
-        return self.outputs | {f"{name}_uncertainty": u for name, u in self.uncertainty.items()}
 
 
 @dataclass(eq=False)
@@ -95,6 +91,12 @@ class Model:
     def outputs(self) -> tuple[str, ...]:
         """The names of what it predicts."""
         return self.network.columns.names
+
+    @property
+    def alphas(self) -> tuple[float, float]:
+        """The least and the greatest alpha of the chord in its domain, in degrees."""
+        low, high = (end or 0.0 for end in self.domain.ranges["alpha"])
+        return (min(low, -high), max(high, -low)) if self.network.settings.mirror else (low, high)
 
     @cached_property
     def in_numpy(self) -> Network:
@@ -175,8 +177,8 @@ class Model:
         inputs = {name: np.array([value], float) for name, value in given.items()}
         with np.errstate(all="ignore"):
             alpha = alphas_for(self, inputs, np.array([cl], float)).item()
-        low, high = self.domain.ranges["alpha"]
-        if not (low or 0) <= alpha <= (high or 0):
+        low, high = self.alphas
+        if not low <= alpha <= high:
             raise OutsideDomainError(
                 f"The model does not reach Cl {cl:g} with this section at Mach {mach:g}. "
                 f"Check that lift. {advice.ANALYZE}"
@@ -185,12 +187,21 @@ class Model:
 
     def assess(self, inputs: Named) -> Assessment:
         """All that the model says of some flows, in its domain or not, from `network_inputs`."""
-        network, ordinates = self._network_for(inputs), inputs["ordinates"]
-        shape = network.encode(ordinates)
-        members = network.members(network.features(shape, inputs))
-        outputs = network.outputs(members, shape)
-        spread = uncertainty(network, members, outputs, shape)
-        return Assessment(outputs, spread, limited(inputs, shape, outputs, spread))
+        network = self._network_for(inputs)
+
+        def upright(inputs: Named) -> Named:
+            shape = network.encode(inputs["ordinates"])
+            features = network.features(shape, inputs)
+            members = network.members(features)
+            outputs = network.outputs(members, shape)
+            spread = uncertainty(network, members, outputs, shape)
+            named = {f"{name}_uncertainty": size for name, size in spread.items()}
+            beyond = network.beyond_envelope(features, inputs)
+            known = quantities(inputs, shape, outputs["cl"], beyond)
+            return outputs | named | {"quantities": limited(known, outputs, spread)}
+
+        found = either_way_up(upright, inputs) if network.settings.mirror else upright(inputs)
+        return Assessment(quantities=found.pop("quantities"), values=found)
 
     def evaluate(self, inputs: Named) -> Named:
         """The outputs alone, which are quicker than `assess`."""
@@ -200,7 +211,7 @@ class Model:
         with np.errstate(all="ignore"):  # the domain's check names what is wrong
             found = self.assess(inputs)
             self.domain.check(np.asarray(found.quantities))
-        return found.flat()
+        return found.values
 
     @cached_property
     def _in_single(self) -> Network:

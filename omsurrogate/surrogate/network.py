@@ -15,12 +15,14 @@ from omsurrogate.cfd.variables import BASIC_OUTPUTS, COUNT, INPUTS
 from omsurrogate.geometry import encoding
 from omsurrogate.surrogate.columns import Columns
 from omsurrogate.surrogate.layers import Perceptrons, new_layers
+from omsurrogate.surrogate.mirror import either_way_up, lifting_angle, mirrored_inputs
 from omsurrogate.surrogate.modes import cage_modes, principal_modes
 from omsurrogate.surrogate.scaling import from_learned, standardization, to_learned
 from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
 ROUGHNESS_PENALTY = (3.0, 10.0)  # counts, for the square and the fourth power of the roughness
 DISTRIBUTION_WEIGHT = 0.2  # of each of Cp's many stations, among an adapter's inputs
+ENVELOPE_DEPTH, ENVELOPE_MODES = 2, 12
 
 # The features that follow the shape's modes, each with its centre and its scale.
 _CONDITIONS = {
@@ -94,6 +96,8 @@ class Network:
         self._own, self._before = map(constant, encoding.SLOPE_BANDS)
         self._for_each_member = constant(np.zeros((settings.members, 1, 1)))
         self._base = self._perceptrons("base", settings.depth)
+        has_envelope = "envelope.0" in weights
+        self._envelope = self._perceptrons("envelope", ENVELOPE_DEPTH) if has_envelope else None
         self.columns, self._stages = Columns(BASIC_OUTPUTS + settings.outputs), []
         for n, adapter in enumerate(adapters):
             gains = dict.fromkeys(self.columns.scalars, 1.0)
@@ -142,6 +146,10 @@ class Network:
         """Of one in torch: its twin for arrays, in double precision."""
         return self.converted(lambda weights: weights.detach().double().numpy())
 
+    @property
+    def has_envelope(self) -> bool:
+        return self._envelope is not None
+
     def base_alone(self) -> Network:
         """This network without its adapters."""
         size = Columns(BASIC_OUTPUTS + self.settings.outputs).size
@@ -149,6 +157,11 @@ class Network:
         return Network(self.settings, (), self.weights | scales)
 
     def __call__(self, inputs: Named) -> Named:
+        return (
+            either_way_up(self._upright, inputs) if self.settings.mirror else self._upright(inputs)
+        )
+
+    def _upright(self, inputs: Named) -> Named:
         shape = self.encode(inputs["ordinates"])
         return self.outputs(self.members(self.features(shape, inputs)), shape)
 
@@ -202,6 +215,25 @@ class Network:
         learned = members.sum(0) * scale + self.weights["output_mean"]
         return from_learned(self.columns.split(learned), self.drag_offset - shape.penalty)
 
+    def without_alpha(self, features: Values) -> Values:
+        """The main modes and the other conditions, which are what the `envelope` sees."""
+        alpha = self.settings.modes + 1
+        parts = features[..., max(alpha - ENVELOPE_MODES, 1) : alpha], features[..., alpha + 1 : -1]
+        return self._xp.concatenate(parts, axis=-1)
+
+    def envelope(self, seen: Values) -> Values:
+        """The `lifting_angle` that the training cases reach, in degrees."""
+        assert self._envelope is not None
+        return 10 * (
+            1 + self._envelope(seen.reshape(1, -1, seen.shape[-1])).reshape(seen.shape[:-1])
+        )
+
+    def beyond_envelope(self, features: Values, inputs: Named) -> Values:
+        """How many degrees upright flows lie past the `envelope`. Without one, that is 0."""
+        if self._envelope is None:
+            return 0 * inputs["alpha"]
+        return lifting_angle(inputs) - self.envelope(self.without_alpha(features))
+
     def targets(self, outputs: Named, shape: Shape) -> Array:
         """A solver's outputs as rows on the scale of `members`. The inverse of `outputs`."""
         penalty = np.minimum(shape.penalty, (outputs["cd"] / COUNT + self.drag_offset) / 2)
@@ -211,6 +243,8 @@ class Network:
 
     def displaced(self, inputs: Named) -> Named:
         """What the base is given in place of one flow's inputs: the shape with a boundary layer."""
+        if self.settings.mirror and lifting_angle(inputs) < 0:
+            return mirrored_inputs(self.displaced(mirrored_inputs(inputs)))
         features = self.features(self.encode(inputs["ordinates"]), inputs) + self._for_each_member
         given = features[..., 1 : self.settings.modes + 2]
         shift = (self._shifted(features) - given).mean(axis=(0, 1))

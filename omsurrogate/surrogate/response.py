@@ -95,7 +95,7 @@ class Response:
         else:
             found = model.assess(inputs)
             margin = model.domain.margin(found.quantities)
-            outputs = found.flat() | {"domain_margin": margin, "quantities": found.quantities}
+            outputs = found.values | {"domain_margin": margin, "quantities": found.quantities}
         if self._lift_is_given:
             outputs["alpha"] = inputs.pop("alpha")
             outputs["cl"] = inputs["cl"] = endless_lift(model, outputs["alpha"], outputs["cl"])

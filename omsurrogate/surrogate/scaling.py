@@ -22,6 +22,8 @@ def to_learned(outputs: Named, drag_offset: Values) -> Named:
 def from_learned(learned: Named, drag_offset: Values) -> Named:
     outputs = {name: OUTPUTS[name].transform.inverse(values) for name, values in learned.items()}
     outputs["cd"] = outputs["cd"] - drag_offset * COUNT
+    if outputs.keys() >= {"cd_friction", "cd_pressure"}:  # the parts must add up
+        outputs["cd_pressure"] = outputs["cd"] - outputs["cd_friction"]
     return outputs
 
 

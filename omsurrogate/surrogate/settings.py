@@ -25,7 +25,8 @@ class Fit:
 
     The loss adds the error of each output, on its learned and standardized scale and times its
     weight; that of a distribution is its root mean square. An error counts as its square up to
-    ``huber`` and linearly past that, so that a few separated flows do not set the fit.
+    ``huber`` and linearly past that, so that a few separated flows do not set the fit. Cases with
+    more than ``most_separation`` are left out.
     """
 
     physics: Physics
@@ -42,6 +43,7 @@ class Fit:
     cp_weight: _Weight = 2.0
     other_weight: _Weight = 1.0
     outputs: tuple[str, ...] = ()
+    most_separation: _Positive | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:
@@ -59,7 +61,8 @@ class BaseSettings(Fit):
 
     ``members`` networks are trained side by side and averaged. They see ``modes`` principal
     components of the surface's slope, or with a ``cage`` of columns by rows, the rise of each of
-    its points. With ``prandtl_glauert``, shape and alpha are multiplied by that factor.
+    its points. With ``prandtl_glauert``, shape and alpha are multiplied by that factor. With
+    ``mirror``, the model and all that are adapted from it are exactly symmetric: see `mirror`.
 
     Euler drag is learned as the logarithm of itself plus ``drag_offset``, but its error counts in
     proportion to itself plus ``drag_floor``. That is the cases' upper quartile unless it is given,
@@ -83,6 +86,7 @@ class BaseSettings(Fit):
     drag_floor: _Positive | None = None
     cage: tuple[int, int] | None = None
     prandtl_glauert: bool = True
+    mirror: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

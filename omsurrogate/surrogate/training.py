@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
 from omsurrogate.arrays import Named, take
 from omsurrogate.errors import InputError
+from omsurrogate.surrogate import envelope
 from omsurrogate.surrogate.calibration import calibrate, predictions
 from omsurrogate.surrogate.domain import Domain, quantities
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.fitting import check_examples, fit, seeded
 from omsurrogate.surrogate.metrics import errors
+from omsurrogate.surrogate.mirror import BLEND
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
@@ -23,6 +26,7 @@ from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 MIN_CASES = 10  # to train on
 MIN_VALIDATION = 20  # with fewer, some training cases are held out instead
 FOLDS = 5
+OVERLAP = 2 * BLEND  # degrees below zero lift, down to which a symmetric network is trained
 
 OnProgress = Callable[[float], None]
 """Called with the share of the work that was just done."""
@@ -51,8 +55,10 @@ def train(
     Model
         Its ``errors["held_out"]`` are those on the validation cases.
     """
-    examples = examples.finest().at_least(MIN_CASES, "to train on")
-    validation = validation.finest()
+    examples = (
+        examples.finest().attached(settings.most_separation).at_least(MIN_CASES, "to train on")
+    )
+    validation = validation.finest().attached(settings.most_separation)
     check_examples(examples, settings, settings.offset_for(settings.physics))
     if settings.physics == "rans" and np.ptp(examples.inputs["reynolds"]) > 0:
         raise InputError(
@@ -62,11 +68,15 @@ def train(
     if len(validation) < MIN_VALIDATION:
         aside = examples.folds(FOLDS) == 0
         examples, validation = examples[~aside], examples[aside]
+    counts = examples.counts()
+    if settings.mirror:
+        examples, validation = examples.upright(OVERLAP), validation.upright()
     with seeded(settings.seed):
         network = Network.new(settings, examples.inputs, examples.outputs)
         layers = [name for name in network.weights if name.startswith("base.")]
         fit(network, layers, examples, settings, partial(on_progress, 1 / settings.steps))
-    return _finish(network, examples, predictions(network.in_numpy(), validation), validation, None)
+    held_out = predictions(network.in_numpy(), validation)
+    return _finish(network, examples, held_out, validation, counts, None)
 
 
 def transfer(
@@ -96,7 +106,13 @@ def transfer(
         Its ``errors`` has ``before_transfer`` and ``held_out``, both on the validation cases. Those
         on coarser meshes help to calibrate its uncertainty, but are not in these errors.
     """
+    examples, validation = (
+        some.attached(settings.most_separation) for some in (examples, validation)
+    )
     examples.finest().at_least(MIN_CASES, "to adapt to")
+    counts, mirror = Counter(model.trained_on) + examples.counts(), model.network.settings.mirror
+    if mirror:
+        examples, validation = examples.upright(), validation.upright()
     check_examples(examples, settings, model.network.settings.offset_for(settings.physics))
     by_folds = len(validation.finest()) < MIN_VALIDATION
     on_step = partial(on_progress, 1 / (settings.steps * (1 + FOLDS * by_folds)))
@@ -106,7 +122,10 @@ def transfer(
             frozen = model.network.converted(torch.Tensor.float)
             network = frozen.with_adapter(settings, examples.outputs)
             layers = [name for name in network.weights if name not in frozen.weights]
-            fit(network, layers, examples, settings, on_step, rows)
+            if mirror:
+                fit(network, layers, examples[rows].upright(OVERLAP), settings, on_step)
+            else:
+                fit(network, layers, examples, settings, on_step, rows)
         return network
 
     network = adapted_to(slice(None))
@@ -114,7 +133,7 @@ def transfer(
         held_out, validation = _cross_validate(adapted_to, examples), examples.finest()
     else:
         held_out = predictions(network.in_numpy(), validation)
-    adapted = _finish(network, examples, held_out, validation, model)
+    adapted = _finish(network, examples, held_out, validation, counts, model.domain)
     del held_out  # as large as the predictions that follow
     judged = validation.finest()
     before = judged.in_blocks(lambda block: model.in_numpy(block.inputs))
@@ -137,8 +156,16 @@ def _cross_validate(adapted_to: Callable[[np.ndarray], Network], examples: Examp
 
 
 def _finish(
-    network: Network, examples: Examples, held_out: Named, truth: Examples, parent: Model | None
+    network: Network,
+    examples: Examples,
+    held_out: Named,
+    truth: Examples,
+    counts: Mapping[Any, int],
+    parent: Domain | None,
 ) -> Model:
+    if network.settings.mirror and len(examples) >= envelope.LEAST_CASES:
+        with seeded(network.settings.seed):
+            network = envelope.with_envelope(network, examples)
     network.weights["uncertainty"] = torch.tensor(
         calibrate(network, held_out, truth.outputs)
     ).float()
@@ -146,12 +173,11 @@ def _finish(
 
     def limited(block: Examples) -> Named:
         shape = in_numpy.encode(block.inputs["ordinates"])
-        return quantities(block.inputs, shape, block.outputs["cl"])
+        beyond = in_numpy.beyond_envelope(in_numpy.features(shape, block.inputs), block.inputs)
+        return quantities(block.inputs, shape, block.outputs["cl"], beyond)
 
     values = examples.in_blocks(limited)
-    domain = Domain.around(values, examples.physics == "rans", parent.domain if parent else None)
-    counts = Counter(parent.trained_on if parent else {})
-    counts.update(examples.recipes)
+    domain = Domain.around(values, network, parent)
     finest = truth.is_finest()
     predicted = held_out if finest.all() else take(held_out, finest)
     measured = {"held_out": errors(predicted, truth.finest().outputs)}

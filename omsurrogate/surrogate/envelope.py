@@ -1,0 +1,51 @@
+"""How far toward stall and buffet the training cases reach, for each shape, Mach and Reynolds.
+
+Over a wide domain no one limit on alpha will do: a thick section at low speed has cases up to 25
+degrees, and the same section in transonic flow only up to 3. So a small network learns that edge of
+the data, as a high quantile of the `lifting_angle`. It does not see alpha, so the alphas that it
+admits form one unbroken range.
+"""
+
+from __future__ import annotations
+
+import torch
+
+from omsurrogate.arrays import Named, Values
+from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.fitting import learning_rate_at
+from omsurrogate.surrogate.layers import new_layers
+from omsurrogate.surrogate.mirror import lifting_angle
+from omsurrogate.surrogate.network import ENVELOPE_DEPTH, Network
+from omsurrogate.surrogate.soap import Soap
+
+LEAST_CASES = 2000  # with fewer, an edge in so many dimensions is mostly chance
+QUANTILE = 0.97
+WIDTH, STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 24, 1500, 512, 0.01, 0.3
+
+
+def with_envelope(network: Network, examples: Examples) -> Network:
+    """A symmetric network, with an envelope that is fitted to these upright examples."""
+    in_numpy = network.in_numpy()
+
+    def prepare(block: Examples) -> Named:
+        features = in_numpy.features(in_numpy.encode(block.inputs["ordinates"]), block.inputs)
+        return {"seen": in_numpy.without_alpha(features), "angles": lifting_angle(block.inputs)}
+
+    seen, angles = (torch.tensor(part).float() for part in examples.in_blocks(prepare).values())
+    layers = new_layers(1, [seen.shape[1], *[WIDTH] * ENVELOPE_DEPTH, 1])
+    weights = network.weights | {f"envelope.{n}": layer for n, layer in enumerate(layers)}
+    free = [layer.requires_grad_() for layer in layers]
+    optimizer = Soap(free, WEIGHT_DECAY)
+    for step in range(STEPS):
+        batch = torch.randint(len(angles), (BATCH,))
+        edge = Network(network.settings, network.adapters, weights).envelope(seen[batch])
+        loss = _pinball(angles[batch] - edge).mean()
+        optimizer.step(
+            torch.autograd.grad(loss, free), LEARNING_RATE * learning_rate_at(step, STEPS)
+        )
+    return Network(network.settings, network.adapters, weights).converted(torch.Tensor.detach)
+
+
+def _pinball(beyond: Values) -> Values:
+    """The loss whose minimum is the `QUANTILE`."""
+    return torch.maximum(QUANTILE * beyond, (QUANTILE - 1) * beyond)
