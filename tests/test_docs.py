@@ -7,12 +7,15 @@ import runpy
 import shutil
 import sys
 from dataclasses import astuple
+from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from fakes import SkewedSolver
 from test_data import PLAN
 
+import omsurrogate
 from omsurrogate import Flow, VerifiedDriver
 from omsurrogate.cli.app import app
 from omsurrogate.data.plan import read_plan
@@ -22,6 +25,7 @@ from omsurrogate.geometry.plot3d import read_lattice
 from omsurrogate.optimization.drag.case_file import read_case
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -75,8 +79,7 @@ def test_the_commands_of_the_manual(command, monkeypatch, rae):
 
     quicker = {"optimize": "--max-solves 8", "train": "--settings quick.toml"}
     quicker["transfer"] = quicker["train"]
-    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
+    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
     calls = [line.split()[1:] for line in lines if line.startswith("omsurrogate ")]
     for call in calls:
         writes = ["--overwrite"] * ("--out" in call)
@@ -102,11 +105,60 @@ def test_the_slurm_set_up_with_a_local_stand_in_for_sbatch(monkeypatch):
     assert [case.failure for case in read_cases(Path("mine"))] == [None, None]
 
 
-def test_the_calls_without_openmdao():
+def test_the_calls_of_the_api_reference():
     names = {}
-    exec(*blocks("docs/openmdao.md", "python"), names)
+    exec(*blocks("docs/api.md", "python"), names)
+    assert names["gradients"]["cd"].alpha.shape == (2,)
     assert names["trimmed"].cl == pytest.approx(0.6, abs=1e-4)
     assert names["by_point"].shape == names["airfoil"].coords.shape
+
+
+def test_the_api_reference_has_a_row_for_every_public_name():
+    builders = runpy.run_path(ROOT / "omsurrogate" / "mphys.py") if find_spec("mphys") else {}
+    rows = re.findall(r"^\| (.*?) \|", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE)
+    listed = set(re.findall(r"`(\w+)[`(]", " ".join(rows)))
+    assert {*omsurrogate.__all__, *builders.get("__all__", ())} <= listed
+
+
+def test_the_data_and_training_calls_of_the_api_reference_exist():
+    table = (ROOT / "docs" / "api.md").read_text().partition("## Data and training")[2]
+    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", table, re.MULTILINE)
+    assert rows
+    for module, calls in rows:
+        for name in re.findall(r"`([\w.]+)\(", calls):
+            assert callable(resolve_name(f"omsurrogate.{module}:{name}"))
+
+
+def test_the_component_with_several_nodes():
+    names = {}
+    exec(*blocks("docs/openmdao.md", "python"), names)
+    prob, totals = names["prob"], names["totals"]
+    assert (prob["alpha"].shape, prob["cp"].shape) == ((3,), (3, 129))
+    assert (totals["cd", "shape"].shape, totals["cd", "cl"].shape) == ((3, 14), (3, 3))
+
+
+def test_a_solver_of_ones_own():
+    names = {}
+    exec(*blocks("docs/own-solver.md", "python"), names)
+    prob, baseline = names["prob"], names["analysis"]["cd"]
+    assert prob.driver.result.success
+    assert prob.driver.outcome.checks[0].verified == pytest.approx(baseline, abs=1e-5)
+    assert prob["cd"] < baseline
+
+
+def test_no_page_has_python_that_is_not_run():
+    tested = re.findall(r'blocks\("(\S+)", "python"\)', Path(__file__).read_text())
+    assert {page for page in PAGES if blocks(page, "python")} == {ROOT / page for page in tested}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
 
 
 def test_the_case_file_and_the_table_of_the_manual(rae):
