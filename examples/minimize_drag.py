@@ -1,6 +1,7 @@
 """Minimize the drag of the RAE2822 at fixed lift in OpenMDAO, with RANS checking each step.
 
-Any driver will do, such as `omsurrogate.ipopt()`. The others need the scaling, and verify nothing.
+Any other driver works too, such as `omsurrogate.ipopt()`, but then no solver checks the result.
+The `ref` values below are for such drivers: `VerifiedDriver` needs no scaling.
 """
 
 import openmdao.api as om

@@ -2,7 +2,7 @@
 
 python examples/transfer/learning_curve.py
 
-For one model from all the cases, this is enough:
+To make just one model from all the cases, use the command instead:
 
 omsurrogate transfer examples/transfer --out thick.safetensors
 """

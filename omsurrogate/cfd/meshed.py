@@ -23,7 +23,10 @@ _REYNOLDS_STEP = 1e-6  # relative
 
 @dataclass(frozen=True)
 class MeshedSolver:
-    """The settings of such a solver, and the way from its raw results to omsurrogate's."""
+    """The base of `Builtin`, `SU2` and `ADflow`, whose docstrings describe its fields.
+
+    It builds their meshes, and turns their raw results into a `Solution` or a `Gradient`.
+    """
 
     physics: Physics = "rans"
     mesh: Level = "standard"
@@ -65,7 +68,7 @@ class MeshedSolver:
         by_log_reynolds: float,
         cpu_seconds: float,
     ) -> Gradient:
-        """From derivatives on a fixed mesh. That by Mach is at constant density and viscosity."""
+        """Complete the derivatives on a fixed mesh. ``by_mach`` holds density and viscosity."""
         # Turning the mesh about the moment centre is a change of alpha.
         x, y = np.moveaxis(mesh.points - MOMENT_CENTRE, -1, 0)
         by_alpha = np.radians(np.sum(by_node[..., 0] * y - by_node[..., 1] * x))
@@ -91,7 +94,7 @@ class Motion(NamedTuple):
     def gradient(
         self, by_node: Array, by_mach: float, by_alpha: float, by_reynolds: float
     ) -> Gradient:
-        """From the derivatives on a fixed mesh."""
+        """Add the effect of the mesh's motion to derivatives that were taken on a fixed mesh."""
         moves = self.per_reynolds
         return Gradient(
             coords=self.mesh.pull_back(by_node, by_pitch=by_alpha),
@@ -102,5 +105,5 @@ class Motion(NamedTuple):
 
 
 def on_chord(flow: Flow, mesh: Mesh) -> Flow:
-    """The flow in the mesh's frame."""
+    """The flow with its alpha measured from the chord, which is the mesh's x axis."""
     return replace(flow, alpha=flow.alpha + mesh.section.pitch)

@@ -43,7 +43,7 @@ def analyze(
     mesh: options.Mesh = options.MeshLevel.standard,
     model: options.ModelName = "default",
     plot: Annotated[Path | None, Option(help="Draw Cp in this .png, .svg or .pdf file.")] = None,
-    vtk: Annotated[Path | None, Option(help="Keep the mesh and flow in this .vtk file.")] = None,
+    vtk: Annotated[Path | None, Option(help="Write the mesh and flow to this .vtk file.")] = None,
     overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -101,7 +101,7 @@ def _texts(found: Analysis) -> dict[str, str]:
 
 
 def _pressure_image(found: Analysis, model: Model, title: str, kind: str) -> bytes:
-    """A solver's curve has the model's over it, at the same alpha, if that is in its domain."""
+    """Plot Cp. The model's curve is drawn over a solver's, if that alpha is in its domain."""
     from omsurrogate.analysis.point import Analysis
     from omsurrogate.report.plots import pressure_figure
     from omsurrogate.report.style import as_image, titled

@@ -30,6 +30,7 @@ def printable(text: str) -> str:
 
 
 def progress_bar(counted: bool = True, shown: bool = True) -> Progress:
+    """A progress bar on standard error. With ``counted``, it shows how many items are done."""
     counts = [MofNCompleteColumn()] if counted else []
     columns = *Progress.get_default_columns(), *counts, TimeElapsedColumn()
     return Progress(*columns, console=status, speed_estimate_period=600, disable=not shown)

@@ -15,13 +15,15 @@ from omsurrogate.errors import InputError
 
 def generate(
     plan: Annotated[Path, Argument(help="A TOML file of campaigns. Cases are stored beside it.")],
-    workers: Annotated[int | None, Option(min=1, help="Solves at once; all cores.")] = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="Solves to run at once; by default one for each core.")
+    ] = None,
     scheduler: Annotated[
         str | None, Option(help="Solve on the Dask cluster at this address (tcp://HOST:PORT).")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Solve the cases of a plan. Stop it at any time: the same command goes on."""
+    """Solve the cases of a plan. If it is stopped, the same command continues it."""
     from omsurrogate.active_learning import rounds
     from omsurrogate.cfd.parallel import available_cores
     from omsurrogate.data.campaign import Campaign

@@ -42,31 +42,44 @@ def optimize(
     altitude: options.Altitude = None,
     chord: options.Chord = None,
     cl: Annotated[float | None, Option(help="Lift coefficient to hold.")] = None,
-    cm_min: Annotated[float | None, Option(help="Least moment coefficient.")] = None,
+    cm_min: Annotated[float | None, Option(help="Minimum Cm, nose-up positive.")] = None,
     nose_radius: Annotated[
         str | None,
-        Option(help="Least nose radius: per unit chord, as in 80%, or none. The baseline's."),
+        Option(
+            help="Minimum nose radius: a value per unit chord, a share of the baseline's such as "
+            "80%, or none. By default it is the baseline's."
+        ),
     ] = None,
-    columns: Annotated[int | None, Option(help="FFD control points along the chord; 10.")] = None,
+    columns: Annotated[
+        int | None, Option(help="FFD control points along the chord; 10 by default.")
+    ] = None,
     out: Annotated[
-        Path | None, Option(help="Folder for the results; for a case file, its name by default.")
+        Path | None,
+        Option(help="Folder for the results. By default it is named after the case file."),
     ] = None,
-    verify: Annotated[Verification, Option(help="What checks the steps.")] = Verification.builtin,
+    verify: Annotated[
+        Verification,
+        Option(help="The solver that checks each step, or none for the surrogate alone."),
+    ] = Verification.builtin,
     confirm: Annotated[
-        Confirmation | None, Option(help="Solve the result once more, cold, with this program.")
+        Confirmation | None,
+        Option(help="Solve the result once more with this program, from the free stream."),
     ] = None,
     max_solves: Annotated[
-        int | None, Option(min=1, help="The most flow and adjoint solves; 30 an operating point.")
+        int | None,
+        Option(min=1, help="Limit on flow and adjoint solves; by default 30 for each point."),
     ] = None,
-    max_seconds: Annotated[float | None, Option(min=1, help="The most time to search.")] = None,
+    max_seconds: Annotated[
+        float | None, Option(min=1, help="Limit on the search's wall-clock time.")
+    ] = None,
     verify_every: Annotated[
-        int | None, Option(min=1, help="The most optimizer iterations between two checks.")
+        int | None, Option(min=1, help="Limit on the optimizer's iterations between two checks.")
     ] = None,
     fine_check: Annotated[
         bool, Option("--fine-check", help="Solve the result on the fine mesh too.")
     ] = False,
     vtk: Annotated[
-        bool, Option("--vtk", help="Keep the result's mesh and flows, for ParaView.")
+        bool, Option("--vtk", help="Write the result's mesh and flows, for ParaView.")
     ] = False,
     mesh: options.Mesh = options.MeshLevel.standard,
     model: options.ModelName = "default",
@@ -119,7 +132,7 @@ def optimize(
 
 
 def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[DragProblem, Path]:
-    """From a case file or from the options, and the folder for its results."""
+    """The problem, from a case file or from the options, and the folder for its results."""
     from omsurrogate.geometry.airfoil import Airfoil
     from omsurrogate.optimization.drag.case_file import read_case
     from omsurrogate.optimization.drag.constraints import Constraints
@@ -141,7 +154,7 @@ def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[Dra
 
 
 def _limit(text: str) -> float | str:
-    """As a case file would hold it: a number, or else the text."""
+    """A limit as a case file would hold it: a number, or else the text."""
     try:
         return float(text)
     except ValueError:

@@ -31,10 +31,15 @@ AirfoilName = Annotated[
 ]
 Reynolds = Annotated[float | None, Option(help="Reynolds number on the chord.")]
 Altitude = Annotated[
-    str | None, Option(help="With --chord, in place of --reynolds. Metres, or as in 35000ft.")
+    str | None,
+    Option(
+        help="Pressure altitude, in metres or as in 35000ft. With --chord, it replaces --reynolds."
+    ),
 ]
-Chord = Annotated[str | None, Option(help="The chord's length in flight. Metres, or as in 8ft.")]
-SourceName = Annotated[Source, Option(help="What gives the values.")]
+Chord = Annotated[str | None, Option(help="Chord length for --altitude, in metres or as in 8ft.")]
+SourceName = Annotated[
+    Source, Option(help="Predict with the surrogate, or solve with a CFD solver.")
+]
 Mesh = Annotated[MeshLevel, Option(help="The solver's mesh.")]
 ModelName = Annotated[str, Option(help="A shipped model's name, or a model file.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -42,5 +47,5 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.
 
 
 def solver(name: str, mesh: MeshLevel) -> Solver | None:
-    """None if ``name`` is not that of a solver."""
+    """The RANS solver of this name on this mesh, or None if ``name`` is not that of a solver."""
     return solver_named(name, mesh=mesh.value) if name in CLASSES else None

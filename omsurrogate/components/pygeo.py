@@ -23,20 +23,25 @@ class PyGeoGeometry(AnalyticComponent):
 
     A ``DVGeometryCST`` keeps the airfoil's x stations, and takes y from its own curves.
 
+    Options
+    -------
+    DVGeo : pygeo.DVGeometry or pygeo.DVGeometryCST
+        The parameterization, with its design variables already added.
+    airfoil : Airfoil
+        The baseline, in the units and the frame of ``DVGeo``. It must lie inside the cage.
+    z : float
+        The section's span station. By default it is the middle of the cage, or 0 with CST.
+    units : str
+        The length unit of ``coords``, if your model gives it one.
+
     Inputs
     ------
-    One for each design variable of ``DVGeo`` and its children, by its name there.
+    One for each design variable of ``DVGeo`` and its children, with its name and size there.
 
     Outputs
     -------
-    coords : (n, 2)
-
-    Options
-    -------
-    DVGeo : a ``pygeo.DVGeometry`` or ``pygeo.DVGeometryCST``, with its variables already added
-    airfoil : Airfoil
-    z : the span station of the section; the middle of the cage by default, or else 0
-    units : the length unit of ``coords``, none by default
+    coords : (points, 2)
+        The deformed points, in the units of the airfoil's.
     """
 
     def initialize(self) -> None:

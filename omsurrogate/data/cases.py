@@ -21,9 +21,24 @@ LOG_LINES = 40  # of a failure's log, from its end
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One row of a data set. A case with a ``failure`` has no coefficients.
+    """One row of a data set. An output that the case lacks is None, as all are for a failure.
 
-    ``recipe`` names the program that solved it. Cases of format 1 have no ``cf`` or parts of drag.
+    Attributes
+    ----------
+    campaign, index
+        The campaign's name, and the case's number in it.
+    split, physics, recipe
+        What the case is kept for, and the equations and the CFD recipe that solved it.
+    name, x, y
+        The names of the parent sections, and the points exactly as they were solved.
+    mach, alpha, reynolds
+        The flow. Alpha is in degrees from the x axis, and the Reynolds number is on the chord.
+    cpu_seconds
+        What the solve cost.
+    cl, cd, cm, cp, separation, cd_friction, cd_pressure, cf
+        As in `Solution`. Cases of format 1 lack the last three.
+    failure, log
+        Why the solve failed, and the end of the solver's output. Both are None if it converged.
     """
 
     campaign: str
@@ -51,10 +66,12 @@ class Case:
 
     @property
     def airfoil(self) -> Airfoil:
+        """The points, as an `Airfoil`."""
         return Airfoil(np.column_stack([self.x, self.y]), self.name)
 
     @property
     def flow(self) -> Flow:
+        """The conditions, as a `Flow`."""
         return Flow(**{name: getattr(self, name) for name in INPUTS})
 
     @property
@@ -79,6 +96,7 @@ def run_case(
 def case_from(
     solution: Solution, campaign: str, index: int, split: Split, physics: Physics, recipe: Recipe
 ) -> Case:
+    """The case that holds a converged solution, with these labels."""
     case = unsolved(solution.airfoil, solution.flow, campaign, index, split, physics, recipe)
     names = ("cpu_seconds", *OUTPUTS)
     return replace(case, **{name: getattr(solution, name) for name in names})

@@ -18,6 +18,7 @@ MAX_DRAWS = 100
 
 
 def hypercube_point(dimensions: int, seed: int, index: int) -> Array:
+    """Point number ``index`` in the unit cube. Each `BLOCK` of points is one Latin hypercube."""
     return np.array(_block(dimensions, seed, index // BLOCK)[index % BLOCK])
 
 
@@ -30,6 +31,7 @@ def redrawn(point: Array, kept: int, seed: int, index: int) -> Iterator[Array]:
 
 
 def check_ranges(space: object, *names: str) -> None:
+    """Raise `InputError` if one of the named ranges of ``space`` has its ends swapped."""
     for name in names:
         low, high = getattr(space, name)
         if not low <= high:

@@ -49,14 +49,14 @@ class Library:
 
     @classmethod
     def of(cls, sources: Sequence[str]) -> Library:
-        """From coordinate files, built-in names or NACA designations."""
+        """Make a library from coordinate files, built-in names or NACA designations."""
         sides = [Airfoil.load(source).section.sample(STATIONS).imag for source in sources]
         names = tuple(Path(source).stem for source in sources)
         return cls(names, np.reshape(sides, (-1, 2, len(STATIONS))))
 
     @classmethod
     def read(cls, path: Path) -> Library:
-        """From a file that `save` wrote. Any other raises `InputError`."""
+        """Read a file that `save` wrote. Any other raises `InputError`."""
         try:
             with np.load(path) as file:
                 check_version(path, "section library", str(file["format"]), FORMAT_VERSION)
@@ -87,9 +87,9 @@ class Library:
         return Library(tuple(self.names[number] for number in numbers), self.sides[numbers])
 
     def distances(self, sides: Array) -> Array:
-        """From each of ``sides`` to each section here, upright or upside down, as it is nearer.
+        """The distance from each of ``sides`` to each section here, upright or upside down.
 
-        A distance is the root mean square of the differences in y/c.
+        It is the root mean square of the differences in y/c, whichever way up that is less.
         """
         size = 2 * len(STATIONS)
         own, theirs = self.sides.reshape(-1, size), (sides, upside_down(sides))

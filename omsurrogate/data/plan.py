@@ -24,7 +24,11 @@ MAX_CASES = 1_000_000  # in one campaign
 
 @dataclass(frozen=True)
 class Plan:
-    """``training`` is the table of that name, for whatever trains the model between rounds."""
+    """A plan's file and its campaigns.
+
+    ``training`` is the file's ``[training]`` table, which sets how the model of aimed campaigns is
+    trained between rounds.
+    """
 
     path: Path
     campaigns: list[Campaign]
@@ -68,6 +72,7 @@ class _Entry:
 
 
 def read_plan(path: Path) -> Plan:
+    """Read a plan's TOML file. Raises `InputError`, which names the key, for a mistake in it."""
     file = convert(read_toml(path), _File, str(path))
     sections = {
         split: tuple(locate(name, path.parent) for name in names)
@@ -151,6 +156,6 @@ def _check_together(campaigns: list[Campaign], path: Path) -> None:
 
 
 def _shares_cage(campaign: Campaign, other: Campaign) -> bool:
-    """True too if ``campaign`` has none."""
+    """Whether ``other`` has the section and the cage of ``campaign``, or that has no cage."""
     own, theirs = ((c.space.sections, getattr(c.space, "cage", None)) for c in (campaign, other))
     return own[1] is None or own == theirs

@@ -82,9 +82,17 @@ class Polar:
 
 
 def polars_of(cases: Iterable[Case]) -> list[list[Case]]:
-    """The stored cases of campaigns of polars, as one list for each polar in order of alpha.
+    """Group the stored cases of campaigns of polars.
 
-    Failures are included. `reaches_peak` tells whether a polar has its Clmax.
+    Parameters
+    ----------
+    cases
+        As `read_cases` gives them.
+
+    Returns
+    -------
+    list of list of Case
+        A list for each polar, in order of alpha and with its failures.
     """
     polars: dict[tuple[str, int], list[Case]] = {}
     for case in cases:
@@ -93,7 +101,18 @@ def polars_of(cases: Iterable[Case]) -> list[list[Case]]:
 
 
 def reaches_peak(polar: Sequence[Case]) -> bool:
-    """Whether one of `polars_of` has a converged flow of less lift on each side of its greatest."""
+    """Tell whether a polar's greatest lift is a true peak, and so is its Clmax.
+
+    Parameters
+    ----------
+    polar
+        One of the lists that `polars_of` gives.
+
+    Returns
+    -------
+    bool
+        True if there is a converged flow of less lift on each side of the greatest.
+    """
     lifts = [case.cl for case in polar if case.cl is not None]
     return bool(lifts) and max(lifts) > max(lifts[0], lifts[-1])
 
@@ -116,6 +135,7 @@ class _Curve:
         self.cases: dict[float, Case] = {}
 
     def lift(self, angle: float) -> float | None:
+        """The lift at this angle, which is solved on first use. It is None if the solve fails."""
         if angle not in self.cases:
             alpha = self._direction * angle - self._pitch
             self.cases[angle] = self._solve(replace(self._start, alpha=alpha))
@@ -123,7 +143,7 @@ class _Curve:
         return None if cl is None else self._direction * cl
 
     def slope(self, angle: float, stride: float) -> float:
-        """Over the next stride, as a share of the usual slope. It is -1 if a flow fails."""
+        """The slope over the next stride, as a share of the usual one; -1 if a flow fails."""
         if (before := self.lift(angle)) is None or (after := self.lift(angle + stride)) is None:
             return -1.0
         return (after - before) / stride / lift_slope(self._start.mach)

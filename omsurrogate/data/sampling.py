@@ -30,7 +30,26 @@ NEARBY_BUMP = 0.004
 
 @dataclass(frozen=True)
 class Space:
-    """What a campaign samples. ``cl`` is aimed at, by an estimate of alpha, and not trimmed to."""
+    """The shapes and flows that a campaign samples. Its fields are keys of a plan.
+
+    Parameters
+    ----------
+    sections
+        The names or files of the sections that shapes are blended from.
+    thickness, te_gap
+        The ranges of the greatest thickness and of the trailing edge's, in chords.
+    perturbation
+        The greatest standard deviation of the coefficients of the random bumps.
+    ripple
+        The mean slope, in degrees, of random waves that are finer than the bumps.
+    mach, reynolds
+        The ranges of the flow.
+    drag_rise, drag_rise_share
+        A band of Mach numbers relative to a case's estimated drag divergence, and the share of the
+        cases that lie in it. No case lies above its band.
+    cl
+        The range of target lifts. Alpha is estimated from the target, and is not trimmed.
+    """
 
     sections: tuple[str, ...]
     thickness: Range = (0.07, 0.17)
@@ -82,12 +101,13 @@ def nearby(airfoil: Airfoil, flow: Flow, random: np.random.Generator) -> tuple[A
 
 
 def storable(sides: Array, name: str) -> Airfoil:
-    """From ordinates at `STATIONS`. Single precision halves its size, and is what gets solved."""
+    """An airfoil from ordinates at `STATIONS`, rounded to single precision to halve its file."""
     x, y = surface_order(STATIONS, 0, STATIONS), surface_order(sides[0], 0, sides[1])
     return Airfoil(np.column_stack([x, y]).astype(np.float32).astype(float), name)
 
 
 def bump_shapes(x: Array, count: int = BUMPS) -> Array:
+    """The height of each of ``count`` CST bumps at each x/c, as (bumps, stations)."""
     return np.asarray(np.sqrt(x) * (1 - x) * bernstein(x, count).T)
 
 
@@ -100,13 +120,14 @@ def random_ripples(random: np.random.Generator) -> Array:
 
 @lru_cache(maxsize=1024)
 def _camber_and_thickness(source: str) -> Array:
-    """Of a real section, with its trailing edge closed."""
+    """The camber and the thickness of a real section, with its trailing edge closed."""
     upper, lower = Airfoil.load(source).section.sample(STATIONS).imag
     thickness = upper - lower
     return np.array([(upper + lower) / 2, thickness - thickness[-1] * STATIONS])
 
 
 def between(limits: Range, unit: float) -> float:
+    """The value that lies the fraction ``unit`` of the way through a range."""
     return float(limits[0] + unit * (limits[1] - limits[0]))
 
 
@@ -140,7 +161,7 @@ def _shape(space: Space, unit: Array, ripples: Array) -> tuple[str, Array, Array
 
 
 def _is_plausible(space: Space, upper: Array, lower: Array) -> bool:
-    """Nowhere thinner than a slim wedge at the tail and a small radius at the nose."""
+    """Whether a shape is thicker than a slim wedge at the tail and a small radius at the nose."""
     floor = 0.25 * space.thickness[0] * np.sqrt(STATIONS) * (1 - STATIONS)
     return bool((upper - lower >= floor).all() and upper[0] > 0 > lower[0])
 
@@ -158,7 +179,10 @@ def _flow(space: Space, physics: Physics, upper: Array, lower: Array, unit: Arra
 
 
 def alpha_for(cl: float, mach: float, camber: Array, physics: Physics) -> float:
-    """Thin-airfoil theory, with rough factors for thickness, compressibility and viscosity."""
+    """The alpha in degrees for a lift, by thin-airfoil theory with rough corrections.
+
+    Those are for thickness, compressibility and viscosity.
+    """
     angle = np.linspace(0, np.pi, len(STATIONS) + 1)
     slope = np.diff(camber, prepend=0) / np.diff(STATIONS, prepend=0)
     zero_lift = np.degrees(slope @ np.diff(angle - np.sin(angle)) / np.pi)

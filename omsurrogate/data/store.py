@@ -36,9 +36,24 @@ _SCHEMA = pa.schema(
 
 
 def read_cases(folder: Path) -> list[Case]:
-    """Every case in and below ``folder``, failures included, each once and in a fixed order.
+    """Read a data set.
 
     Campaigns in different folders may share a name. Only true copies of a case count as one.
+
+    Parameters
+    ----------
+    folder : Path
+        A campaign's folder, or any folder above some. All Parquet files below it are read.
+
+    Returns
+    -------
+    list of Case
+        Each case once, failures included, in order of campaign and index.
+
+    Raises
+    ------
+    InputError
+        If there is no such folder, or if a file is damaged or is of a later release.
     """
     if not folder.is_dir():
         raise InputError(f"There is no data folder {folder}. `omsurrogate generate` makes one.")
@@ -74,6 +89,7 @@ class CaseWriter:
             self.pack()
 
     def pack(self) -> None:
+        """Move the cases that have files of their own into one new part."""
         self._due = time.monotonic() + SECONDS_PER_PART
         loose = self._loose()
         if not loose:

@@ -45,7 +45,25 @@ _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "
 
 
 def read_table(path: Path) -> list[Case]:
-    """One RANS case a row, without Cp. Its files are found from the table's own folder."""
+    """Read the results of your own solver, as RANS cases without Cp.
+
+    Parameters
+    ----------
+    path : Path
+        A CSV table with the columns ``airfoil``, ``mach``, ``alpha`` (degrees), ``reynolds``,
+        ``cl``, ``cd`` and ``cm``, or a polar that XFOIL saved. The coordinate files that it names
+        are found from its own folder.
+
+    Returns
+    -------
+    list of Case
+        One for each row.
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read. The message names the line.
+    """
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Use fewer rows.")
     lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")

@@ -152,7 +152,7 @@ class WideSpace:
         return library.names[number], library.sides[number]
 
     def _suits(self, sides: Array) -> bool:
-        """Within the ranges, nowhere pinched, and unlike every section that is held out."""
+        """Whether a shape is in the ranges, nowhere pinched, and unlike every held-out section."""
         ranges, thickness = self.ranges, sides[0] - sides[1]
         floor = 0.1 * thickness.max() * np.sqrt(STATIONS) * (1 - STATIONS)
         pairs = (thickness.max(), ranges.thickness), (thickness[-1], ranges.te_gap)

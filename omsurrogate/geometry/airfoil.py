@@ -23,11 +23,16 @@ BUILT_IN = Path(__file__).parent / "airfoils"
 
 @dataclass(frozen=True, eq=False)
 class Airfoil:
-    """A single-element section.
+    """A single-element section. Points that cannot be one raise `InputError`.
 
-    ``coords`` is (n, 2), in any unit and position, with the nose toward -x. The points run from
-    the trailing edge over the upper surface and back along the lower one; a sharp edge is both
-    first and last. They are kept exactly as given. `from_points` takes them in any order.
+    Parameters
+    ----------
+    coords : (points, 2)
+        x and y in any unit and position, with the nose toward -x. The points run from the trailing
+        edge over the upper surface and back along the lower one, and a sharp edge is both first and
+        last. They are kept exactly as given, and are read-only. `from_points` takes other orders.
+    name
+        The title that files and reports give it.
     """
 
     coords: Array = field(repr=False)
@@ -50,7 +55,25 @@ class Airfoil:
 
     @classmethod
     def from_points(cls, points: ArrayLike, name: str = "airfoil") -> Airfoil:
-        """From a loop in either direction and from any start, with or without repeated points."""
+        """Make an airfoil from a loop of points, which is first put into the standard order.
+
+        Parameters
+        ----------
+        points : (points, 2)
+            x and y in any unit. The loop may start anywhere and run in either direction. Repeated
+            points, and points on the base of a blunt trailing edge, are dropped.
+        name
+            The title that files and reports give it.
+
+        Returns
+        -------
+        Airfoil
+
+        Raises
+        ------
+        InputError
+            If the points are not one outline with its nose toward -x.
+        """
         airfoil = cls(tidy(np.asarray(points, dtype=float)), name)
         upper, lower = airfoil.section.sample([0.01, 0.99, 1.0])
         nose, tail, gap = (upper - lower).imag.tolist()
@@ -60,7 +83,24 @@ class Airfoil:
 
     @classmethod
     def load(cls, source: str | os.PathLike[str]) -> Airfoil:
-        """From a coordinate file, a built-in name such as ``rae2822``, or a NACA designation."""
+        """Read a coordinate file, or make a section by its name.
+
+        Parameters
+        ----------
+        source
+            In order of preference: the path of a coordinate file, a built-in name such as
+            ``"rae2822"``, or a NACA 4- or 5-digit name such as ``"naca2412"``.
+
+        Returns
+        -------
+        Airfoil
+            With the scale and position of the file.
+
+        Raises
+        ------
+        InputError
+            If ``source`` is none of these, or if the file does not hold one valid section.
+        """
         path, name = Path(source), os.fspath(source).lower().replace(" ", "")
         if not path.is_file():
             if name in built_in_names():
@@ -79,15 +119,22 @@ class Airfoil:
             raise InputError(f"{path}: {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a Selig file, which reads back to the same numbers."""
+        """Write a Selig file, which reads back to the same numbers.
+
+        Parameters
+        ----------
+        path
+            The file to write. One that exists is replaced.
+        """
         write_whole(Path(path), self.as_selig())
 
     def as_selig(self) -> bytes:
+        """The content of the file that `save` writes."""
         return selig_text(self.name, self.coords).encode(errors="replace")
 
     @cached_property
     def section(self) -> Section:
-        """The smooth curve through the points."""
+        """The spline through the points, with its ``chord`` and its ``pitch`` in degrees."""
         return Section(self.coords)
 
 
@@ -97,12 +144,12 @@ def built_in_names() -> list[str]:
 
 
 def name_in(name: str, folder: Path) -> str:
-    """What `Airfoil.load` takes for a file in ``folder``, or else for a built-in name."""
+    """The path of the file ``name`` in ``folder`` if there is one, or else ``name`` itself."""
     return str(folder / name) if (folder / name).is_file() else name
 
 
 def locate(name: str, folder: Path) -> str:
-    """`name_in`, once the airfoil has been loaded, to fail early."""
+    """As `name_in`, but it loads the airfoil too, so that a bad one is refused at once."""
     source = name_in(name, folder)
     Airfoil.load(source)
     return source

@@ -59,11 +59,11 @@ class ExtrudedAirfoil:
 
     @classmethod
     def of(cls, airfoil: Airfoil) -> ExtrudedAirfoil:
-        """From z = 0 to 1."""
+        """Extrude an airfoil from z = 0 to 1."""
         return cls([(*point, z) for z in (0, 1) for point in airfoil.coords], airfoil)
 
     def triangles(self) -> Array:
-        """That cover the surface, as (3, triangles, xyz): a corner, and the two edges from it."""
+        """Triangles that cover the surface, as (3, triangles, xyz): a corner and its two edges."""
         near = np.zeros((len(self.airfoil.coords), 3))
         near[:, [0, self.up]], near[:, self._along] = (
             self.airfoil.coords,

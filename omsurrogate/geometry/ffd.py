@@ -41,7 +41,7 @@ class FFD:
     def around(
         cls, coords: Array, columns: int = 7, rows: int = 2, order: int | None = None
     ) -> FFD:
-        """In an evenly spaced box."""
+        """Embed ``coords`` in an evenly spaced box of control points that just clears them."""
         _check_size(columns, rows)
         margin = MARGIN * np.ptp(coords, axis=0)
         low, high = coords.min(axis=0) - margin, coords.max(axis=0) + margin
@@ -50,6 +50,7 @@ class FFD:
 
     @property
     def size(self) -> int:
+        """The number of control points."""
         return int(self.basis.shape[1])
 
     def deform(self, rises: Array) -> Array:
@@ -64,6 +65,7 @@ def bernstein(t: Array, count: int) -> Array:
 
 
 def outside_cage(point: Array) -> InputError:
+    """The error for a point of the airfoil that the cage does not contain."""
     return InputError(
         f"The airfoil's point ({point[0]:g}, {point[1]:g}) is outside the FFD cage. "
         "Enlarge the cage, or give both in the same units and frame."

@@ -19,6 +19,7 @@ _OPENVSP_HEADER = re.compile(r"^(.*)\n[ \t]*([01])[ \t]+Sym Flag", re.IGNORECASE
 
 
 def read_text(path: Path) -> str:
+    """The text of a coordinate file. Raises `InputError` if it is too large or is binary."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"The file is over {MAX_BYTES // 10**6} MB. Is it a coordinate file?")
     text = path.read_text(encoding="utf-8-sig", errors="replace")

@@ -25,11 +25,12 @@ def thickness(section: Section, stations: ArrayLike) -> Array:
 
 
 def area(section: Section) -> float:
+    """The area of the section, per chord squared."""
     return float(thickness(section, _AREA_STATIONS) @ _AREA_WEIGHTS)
 
 
 def nose_radius(section: Section) -> float:
-    """From the first 0.4% of the chord, so that no single point of the nose decides it."""
+    """The radius per chord, from the first 0.4% of it, so that no single point decides it."""
     return float(thickness(section, _NOSE_STATIONS) @ _NOSE_WEIGHTS) ** 2
 
 
@@ -40,7 +41,7 @@ def max_thickness(section: Section) -> tuple[float, float]:
 
 
 def derivatives(section: Section, stations: Array) -> dict[str, Array]:
-    """Of the measures by the section's points, each as (values, points, xy)."""
+    """The derivatives of the measures by the section's points, each as (values, points, xy)."""
     sums = {
         "area": (_AREA_STATIONS, _AREA_WEIGHTS[None]),
         "thickness": (stations, np.eye(len(stations))),

@@ -42,7 +42,7 @@ def half_thickness(x: Array, thickness: float) -> Array:
 
 
 def _camber_line(digits: list[int], x: Array) -> tuple[Array, Array]:
-    """Height and slope."""
+    """The height and the slope of the camber line."""
     if digits[0] == 0:
         return 0 * x, 0 * x
     if len(digits) == 2 and digits[1] > 0:

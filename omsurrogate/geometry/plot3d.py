@@ -23,7 +23,7 @@ def read_lattice(path: Path) -> Array:
 
 
 def write_lattice(path: Path, lattice: Array) -> None:
-    """i runs from nose to tail, j upward, and k from z = 0 to 1."""
+    """Write a cage, with i from nose to tail, j upward, and k from z = 0 to 1."""
     rows, columns, _ = lattice.shape
     planes = np.array([np.dstack([lattice, np.full((rows, columns), z)]) for z in (0.0, 1.0)])
     lines = [
@@ -33,7 +33,7 @@ def write_lattice(path: Path, lattice: Array) -> None:
 
 
 def _block(text: str) -> Array:
-    """As (k, j, i, xyz)."""
+    """The file's control points, as (k, j, i, xyz)."""
     try:
         numbers = np.array(text.lower().replace("d", "e").replace(",", " ").split(), dtype=float)
     except ValueError as error:

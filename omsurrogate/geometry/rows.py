@@ -45,7 +45,7 @@ class Listing:
 
 
 def read_listing(text: str) -> Listing:
-    """Raises `InputError` for a line that was meant as a point and is not one."""
+    """Sort a file's lines. Raises `InputError` for one that was meant as a point and is not."""
     # Old tables bracket the two trailing-edge ordinates. A spreadsheet brackets every negative.
     negated, brackets = re.subn(r"\((\d*[.,]\d+)\)", r"-\1", text)
     listing, headings = Listing(), set()
@@ -79,6 +79,7 @@ def read_listing(text: str) -> Listing:
 
 
 def not_a_point(number: int, line: str) -> InputError:
+    """The error for a line among the points that cannot be read as one."""
     return InputError(
         f"Line {number} lies among the points but is not one: {line.strip()[:60]!r}. "
         "Correct or remove it."

@@ -10,6 +10,7 @@ from omsurrogate.report.page import Page
 
 
 def page_of(result: DragResult) -> Page:
+    """The content of the report of a drag problem's result."""
     problem, several = result.problem, len(result.optimum) > 1
     names = [point.describe() for point in problem.points]
     weighted = [f"{name} (weight {w:.3g})" for name, w in zip(names, problem.weights, strict=True)]

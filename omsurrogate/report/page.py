@@ -44,7 +44,7 @@ class Page:
 
     @classmethod
     def of(cls, outcome: Outcome, title: str) -> Page:
-        """For any model that `VerifiedDriver` has run."""
+        """The content of the report of any model that `VerifiedDriver` has run."""
         start, best, name = outcome.checks[0], outcome.best, outcome.objective
         baseline, optimum = (
             [Analysis.of(flow).with_mesh_error(outcome.recipe) for flow in c.solutions.values()]
@@ -64,6 +64,7 @@ class Page:
         )
 
     def render(self) -> str:
+        """The whole HTML file, with its figures embedded."""
         loader = PackageLoader("omsurrogate.report", ".")
         environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
         return environment.get_template("report.html").render(

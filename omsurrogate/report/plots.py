@@ -20,6 +20,7 @@ WINDOW = (-0.25, 1.3, -0.35, 0.75)  # of the contours, in chords
 
 
 def shape_figure(baseline: Analysis, optimum: Analysis) -> Figure:
+    """The outlines of the baseline and the optimum, to scale."""
     figure, axes = new_figure(2.2, "x", "y")
     axes.plot(*baseline.airfoil.coords.T, color=GREY, label="baseline")
     axes.plot(*optimum.airfoil.coords.T, color=BLUE, label="optimized")
@@ -29,7 +30,7 @@ def shape_figure(baseline: Analysis, optimum: Analysis) -> Figure:
 
 
 def pressure_figure(curves: Mapping[str, Analysis]) -> Figure:
-    """One or two curves by their labels, with the sonic line of the last."""
+    """Cp of one or two analyses, given by their labels, with the sonic line of the last."""
     figure, axes = new_figure(3.8, "x/c", "Cp")
     for (label, found), colour in zip(curves.items(), (GREY, BLUE)[-len(curves) :], strict=True):
         name = label if found.verified else f"{label}, unverified"
@@ -45,7 +46,7 @@ def pressure_figure(curves: Mapping[str, Analysis]) -> Figure:
 
 
 def mach_figure(fields: Mapping[str, Field]) -> Figure:
-    """Contours on one scale, side by side under their labels. The sonic line is black."""
+    """Mach contours of some flows, side by side on one scale. The sonic line is black."""
     figure = Figure(figsize=(8, 2.9), layout="constrained")
     highest = max(field.scalars["Mach"].max() for field in fields.values())
     levels = MaxNLocator(30).tick_values(0, highest)

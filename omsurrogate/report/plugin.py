@@ -15,7 +15,7 @@ NAME = "omsurrogate"
 
 
 def register() -> None:
-    """It is on by default, and is hooked to no other driver."""
+    """Add the report to OpenMDAO's. It is on by default, and only for `VerifiedDriver`."""
     description = "Checks, flows and cost of a VerifiedDriver run"
     reports_system.register_report(NAME, _write, description, "VerifiedDriver", "run", "post")
     internals.report_by_default(NAME)

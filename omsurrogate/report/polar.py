@@ -22,11 +22,13 @@ _SIDES = ["upper"] * (len(CP_STATIONS) + 1) + ["lower"] * len(CP_STATIONS)
 
 
 def heading(polar: Polar) -> str:
+    """One line that names the airfoil, the fixed conditions and the source of the values."""
     asked = polar.conditions[0]
     return f"{polar.airfoil.name}, {asked.describe(but=polar.swept)}: {polar.source.describe()}"
 
 
 def as_csv(polar: Polar) -> bytes:
+    """The content of ``polar.csv``, with a row for each point."""
     rows = polar.rows()
     return _csv(rows[0], (row.values() for row in rows))
 
@@ -49,7 +51,7 @@ def _csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def polar_figure(polar: Polar) -> Figure:
-    """Bands are 90% intervals. A cross on an axis marks a point with no result."""
+    """Plot a polar. Bands are 90% intervals, and a cross on an axis is a point with no result."""
     figure = Figure(figsize=(9, 6.4), layout="constrained")
     *panels, last = figure.subplots(2, 2).ravel()
     lift = "cl" if polar.conditions[0].cl is None else "alpha"

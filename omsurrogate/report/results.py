@@ -70,7 +70,7 @@ def _files(result: DragResult, with_fields: bool) -> dict[str, bytes]:
 
 
 def _holds(file: Path, airfoil: Airfoil) -> bool:
-    """By the points, so that it does not matter how a command or a case file named the file."""
+    """Whether a file holds this airfoil. Points are compared, since a file can have many names."""
     with suppress(InputError):
         return np.array_equal(Airfoil.load(file).coords, airfoil.coords)
     return False

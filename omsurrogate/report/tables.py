@@ -19,6 +19,7 @@ _DRAGS = {
 
 
 def headline(outcome: Outcome, gain: str) -> str:
+    """The sentence that states a run's result, and what verified it."""
     if outcome.reason == "infeasible":
         return "No design met the constraints. These values are of the last one accepted."
     rough = " The flow is largely separated, so this is rough." * outcome.best.largely_separated

@@ -17,7 +17,7 @@ _TYPES = {"int8": "C1", "int32": "I4", "float32": "R4", "float64": "R8"}
 
 
 def write_cgns(path: Path, points: Array, physics: Physics) -> None:
-    """``points`` is (layer, line, xy). In the file, i runs along the lines, j along z and k out."""
+    """Write ``points``, (layer, line, xy), with i around the section, j along z and k outward."""
     try:
         import h5py
     except ImportError:

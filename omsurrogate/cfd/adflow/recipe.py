@@ -47,5 +47,6 @@ _OUTPUT: Options = {
 
 
 def options(physics: Physics) -> Options:
+    """All of ADflow's options for this physics, except the name of the mesh file."""
     equations: Options = {"equationType": "RANS" if physics == "rans" else "Euler"}
     return equations | _DISCRETIZATION | _CONVERGENCE | _OUTPUT

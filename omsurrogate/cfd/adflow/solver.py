@@ -33,10 +33,16 @@ _SPANWISE = 3  # the place of the velocity along z among ADflow's variables
 
 @dataclass(frozen=True)
 class ADflow(MeshedSolver):
-    """The MDO Lab's ADflow, run in a process of its own. Its first arguments are those of `SU2`.
+    """The MDO Lab's ADflow, run in a process of its own.
 
     Parameters
     ----------
+    physics
+        ``"rans"`` (Spalart-Allmaras, fully turbulent) or ``"euler"``.
+    mesh
+        ``"coarse"``, ``"standard"`` or ``"fine"``.
+    timeout
+        The seconds after which one solve counts as failed.
     python
         The command that starts a Python with ADflow, such as ``"mpirun -n 4 python"``. By default
         it is ``$ADFLOW_PYTHON``, or else this Python. It is split into words, with no shell.
@@ -46,18 +52,38 @@ class ADflow(MeshedSolver):
 
     @property
     def recipe(self) -> Recipe:
+        """The name of its equations and mesh, such as ``adflow-rans-standard-v1``."""
         return Recipe.of("adflow", self.physics, self.mesh, recipe.VERSION)
 
     @property
     def options(self) -> Options:
-        """ADflow's own, for a script of yours that runs it on the mesh of `write_mesh`."""
+        """The recipe's ADflow options, for your own script on the mesh of `write_mesh`."""
         return recipe.options(self.physics)
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
-        """Solve the flow from the free stream. ``start`` is not used.
+        """Solve the flow at a given alpha, from the free stream.
 
-        ADflow's residual is nearly all in the cells at the wall. A flow that was solved at a
-        slightly different alpha can pass as converged, and otherwise tends to stall.
+        Parameters
+        ----------
+        airfoil
+            The section, at any scale and pitch.
+        flow
+            The Mach number, alpha in degrees from the points' x axis, and the Reynolds number.
+        start
+            Not used. ADflow's residual is nearly all in the cells at the wall, so a start from a
+            slightly different alpha can pass as converged, and otherwise tends not to converge.
+
+        Returns
+        -------
+        Solution
+            With every output, as coefficients on the section's chord.
+
+        Raises
+        ------
+        SolveError
+            If the mesh folds, or the flow does not converge within ``timeout``.
+        SolverMissingError
+            If ADflow is not installed.
         """
         mesh = self._mesh(airfoil.section, flow.reynolds)
         found = self._run(mesh, flow, None)
@@ -67,7 +93,26 @@ class ADflow(MeshedSolver):
         return self._solution(airfoil, flow, mesh, (cl, cd, -cmz), state, *cost)
 
     def gradient(self, solution: Solution, of: Sum) -> Gradient:
-        """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""
+        """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher.
+
+        Parameters
+        ----------
+        solution
+            A flow that was solved with this physics and mesh.
+        of
+            An output's name, weights by name, or three weights for Cl, Cd and Cm.
+            The names are ``cl``, ``cd`` and ``cm``.
+
+        Returns
+        -------
+        Gradient
+            Of that output or weighted sum, by the points, Mach, alpha (per degree) and Reynolds.
+
+        Raises
+        ------
+        SolveError
+            If the adjoint does not converge within ``timeout``.
+        """
         flow, weights = solution.flow, weights_of(of, self.differentiable)
         cl, cd, cm = (weights.get(name, 0) for name in COEFFICIENTS)
         mesh = self._mesh(solution.airfoil.section, flow.reynolds)
@@ -78,7 +123,19 @@ class ADflow(MeshedSolver):
         return self._gradient(flow, mesh, *slopes, found["cpu_seconds"])
 
     def write_mesh(self, airfoil: Airfoil, reynolds: float, path: str | os.PathLike[str]) -> None:
-        """For your own ADflow script: CGNS at unit chord, nose at the origin, z from 0 to 1."""
+        """Write the mesh as a CGNS file, for an ADflow script of your own.
+
+        The mesh has unit chord along x, with the nose at the origin, and runs from z = 0 to 1.
+
+        Parameters
+        ----------
+        airfoil
+            The section, at any scale and pitch.
+        reynolds
+            The Reynolds number on the chord, which sets the height of the first cell for RANS.
+        path
+            The file to write.
+        """
         write_cgns(Path(path), self._mesh(airfoil.section, reynolds).points, self.physics)
 
     def _run(
@@ -90,7 +147,7 @@ class ADflow(MeshedSolver):
 
 
 def _words(command: str) -> list[str]:
-    """With full paths, as the worker runs in a folder of its own."""
+    """Split a command into words. Paths are made absolute, since the worker has its own folder."""
     try:
         paths = [(word, Path(word).expanduser().absolute()) for word in shlex.split(command)]
     except ValueError as error:
@@ -99,7 +156,7 @@ def _words(command: str) -> list[str]:
 
 
 def _from_adflow(field: Array) -> Array:
-    """ADflow has velocities, three of them, where omsurrogate has two momenta."""
+    """Convert ADflow's field, which has three velocities, to ours, which has two momenta."""
     state = np.delete(field, _SPANWISE, axis=-1)
     state[..., 1:3] *= state[..., :1]
     return np.asarray(state / _UNITS[: state.shape[-1]])

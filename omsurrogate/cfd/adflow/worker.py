@@ -52,6 +52,7 @@ class Case:
         self._layers, self._lines = points.shape[:2]
 
     def solve(self) -> dict[str, Any]:
+        """Solve the flow, and give its forces, its field and how far it converged."""
         solver, problem = self.solver, self.problem
         solver(problem)
         forces = self._evaluate(FORCES)

@@ -38,34 +38,90 @@ class Builtin(MeshedSolver):
     mesh
         ``"coarse"``, ``"standard"`` or ``"fine"``.
     timeout
-        Seconds after which one solve counts as failed.
+        The seconds after which one solve counts as failed. The first solve on a machine also
+        compiles the solver within this time.
     """
 
     differentiable = scalars()
 
     @property
     def recipe(self) -> Recipe:
+        """The name of its equations and mesh, such as ``builtin-rans-standard-v1``."""
         return Recipe.of("builtin", self.physics, self.mesh)
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
-        """Solve the flow.
+        """Solve the flow at a given alpha.
 
-        A ``start`` is used only where it cannot change the answer: if it is near, on the same mesh,
-        and both flows are attached and subsonic everywhere. Other flows may have two solutions.
+        Parameters
+        ----------
+        airfoil
+            The section, at any scale and pitch.
+        flow
+            The Mach number, alpha in degrees from the points' x axis, and the Reynolds number.
+        start
+            An earlier solution, to start from. It is used only where it cannot change the answer:
+            if it is near, on the same mesh, and both flows are attached and subsonic everywhere.
+            Other flows may have two solutions.
+
+        Returns
+        -------
+        Solution
+            With every output, as coefficients on the section's chord.
+
+        Raises
+        ------
+        SolveError
+            If the mesh folds, or the flow does not converge within ``timeout``.
         """
         return self._solve(airfoil, flow, None, start)
 
     def solve_at_lift(self, airfoil: Airfoil, guess: Flow, cl: float) -> Solution:
-        """Solve for the flow and for the alpha that gives ``cl``, starting from that of ``guess``.
+        """Solve for the flow and its alpha together, at a given lift. `trim` calls this.
 
-        A lift past stall raises `SolveError`, with the reason ``lift`` and the greatest one found.
+        Parameters
+        ----------
+        airfoil
+            The section, at any scale and pitch.
+        guess
+            The Mach and Reynolds numbers, and the alpha in degrees to start from.
+        cl
+            The lift coefficient to reach.
+
+        Returns
+        -------
+        Solution
+            Its ``flow`` has the alpha that was found.
+
+        Raises
+        ------
+        SolveError
+            As `solve` does. For a lift past stall, its reason is ``lift`` and it names the greatest
+            lift found.
         """
         return self._solve(airfoil, guess, cl, None)
 
     def gradient(self, solution: Solution, of: Sum) -> Gradient:
-        """The exact derivatives of one output, or of a weighted sum of outputs.
+        """Solve the adjoint, for the exact derivatives of an output or of a sum of outputs.
 
         Further calls for the same solution share the Jacobians and the factorization of the first.
+
+        Parameters
+        ----------
+        solution
+            A flow that was solved with this physics and mesh.
+        of
+            An output's name, weights by name, or three weights for Cl, Cd and Cm.
+            The names are ``cl``, ``cd``, ``cm``, ``cd_friction``, ``cd_pressure``, ``separation``.
+
+        Returns
+        -------
+        Gradient
+            Of that output or weighted sum, by the points, Mach, alpha (per degree) and Reynolds.
+
+        Raises
+        ------
+        SolveError
+            If the adjoint does not converge within ``timeout``.
         """
         weights, flow = weights_of(of, self.differentiable), solution.flow
         with running(self.timeout) as run, torch.enable_grad():
@@ -83,10 +139,18 @@ class Builtin(MeshedSolver):
             return replace(found, cpu_seconds=run.cpu_seconds)
 
     def drag_error(self, solution: Solution) -> float | None:
-        """The mesh's error in Cd at equal lift: this mesh's less that of a very fine one.
+        """Estimate the mesh's error in drag, by extrapolation from the next coarser mesh.
 
-        It is extrapolated from the next coarser mesh, and is None if that cannot reach the lift.
-        ``solution`` may also be of `SU2`.
+        Parameters
+        ----------
+        solution
+            A flow that this solver, or `SU2`, solved with this physics and mesh.
+
+        Returns
+        -------
+        float or None
+            This mesh's Cd minus that of a very fine mesh at the same lift, as a coefficient and not
+            in counts. It is None if the coarser mesh cannot reach the lift.
         """
         with running(self.timeout) as run:
             levels = self._levels(solution.airfoil, solution.flow, run)

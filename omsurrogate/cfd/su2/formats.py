@@ -27,6 +27,7 @@ _FILES: Settings = {
 
 
 def write_config(folder: Path, settings: Settings) -> None:
+    """Write SU2's configuration file, with the fixed names of its other files."""
     lines = [f"{key}= {value}\n" for key, value in (_FILES | settings).items()]
     (folder / CONFIG).write_text("".join(lines))
 

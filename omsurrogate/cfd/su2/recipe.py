@@ -97,7 +97,7 @@ def residual_limit(physics: Physics, flow: Flow) -> float:
 
 
 def flow_converged(physics: Physics, flow: Flow, history: dict[str, Array]) -> bool:
-    """The test that SU2 stops on, made again: SU2 exits normally whether or not it was met."""
+    """Repeat the test that SU2 stops on, since SU2 exits normally whether or not it was met."""
     if len(history["CD"]) < SETTLING_WINDOW:
         return False
     lift, drag = (history[name][-SETTLING_WINDOW:] for name in ("CL", "CD"))
@@ -110,11 +110,13 @@ def flow_converged(physics: Physics, flow: Flow, history: dict[str, Array]) -> b
 
 
 def adjoint_converged(history: dict[str, Array]) -> bool:
+    """Whether the adjoint's residual has fallen `ADJOINT_ORDERS` orders from its peak."""
     residual = history["rms[A_Rho]"]
     return len(residual) > 0 and bool(residual[-1] <= residual.max() - ADJOINT_ORDERS)
 
 
 def adjoint_problem(of: Weights) -> Settings:
+    """The settings that make SU2 solve the adjoint of this weighted sum of forces."""
     cl, cd, cm = (of.get(name, 0) for name in COEFFICIENTS)
     return {
         "MATH_PROBLEM": "DISCRETE_ADJOINT",

@@ -72,12 +72,14 @@ class Run:
             raise self.failure(Failure.CRASHED, detail) from error
 
     def read_state(self, shape: tuple[int, ...]) -> Array:
+        """The flow field that SU2 wrote. Raises `SolveError` if it is not finite."""
         state = self.read(lambda folder: formats.read_state(folder, shape))
         if not np.isfinite(state).all():
             raise self.failure(Failure.DIVERGED, "SU2 wrote NaN into the flow field.")
         return state
 
     def failure(self, reason: Failure, detail: str) -> SolveError:
+        """An error that carries this run's log and cost."""
         return SolveError(reason, detail, self.log, self.cpu_seconds)
 
     def _check_exit(self, program: Path, finished: Finished) -> None:

@@ -28,7 +28,7 @@ from omsurrogate.geometry.airfoil import Airfoil
 
 @dataclass(frozen=True)
 class SU2(MeshedSolver):
-    """SU2, run as a program on one core.
+    """SU2, run as a program on one core. ``omsurrogate install su2`` installs it.
 
     Parameters
     ----------
@@ -37,11 +37,12 @@ class SU2(MeshedSolver):
     mesh
         ``"coarse"``, ``"standard"`` or ``"fine"``.
     timeout
-        Seconds after which one solve counts as failed.
+        The seconds after which one solve counts as failed.
     """
 
     @property
     def recipe(self) -> Recipe:
+        """The name of its equations and mesh, such as ``su2-rans-standard-v1``."""
         return Recipe.of("su2", self.physics, self.mesh)
 
     @property
@@ -50,7 +51,30 @@ class SU2(MeshedSolver):
         return find_installation().version
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
-        """Solve the flow. A ``start`` from a different mesh or physics is not used."""
+        """Solve the flow at a given alpha.
+
+        Parameters
+        ----------
+        airfoil
+            The section, at any scale and pitch.
+        flow
+            The Mach number, alpha in degrees from the points' x axis, and the Reynolds number.
+        start
+            An earlier solution, to start from. One of another mesh or physics is not used. Where
+            the flow has two solutions, the start decides which is found.
+
+        Returns
+        -------
+        Solution
+            With every output, as coefficients on the section's chord.
+
+        Raises
+        ------
+        SolveError
+            If the mesh folds, or the flow does not converge within ``timeout``.
+        SolverMissingError
+            If SU2 is not installed.
+        """
         mesh = self._mesh(airfoil.section, flow.reynolds)
         shape = (*mesh.nodes.shape, 5 if self.physics == "rans" else 4)
         state = start.state if start and start.state.shape == shape else None
@@ -63,7 +87,26 @@ class SU2(MeshedSolver):
         return replace(solution, program=f"SU2 {self.version}")
 
     def gradient(self, solution: Solution, of: Sum) -> Gradient:
-        """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher."""
+        """Solve the discrete adjoint, and carry its mesh sensitivity back through the mesher.
+
+        Parameters
+        ----------
+        solution
+            A flow that was solved with this physics and mesh.
+        of
+            An output's name, weights by name, or three weights for Cl, Cd and Cm.
+            The names are ``cl``, ``cd`` and ``cm``.
+
+        Returns
+        -------
+        Gradient
+            Of that output or weighted sum, by the points, Mach, alpha (per degree) and Reynolds.
+
+        Raises
+        ------
+        SolveError
+            If the adjoint does not converge within ``timeout``.
+        """
         flow, weights = solution.flow, weights_of(of, self.differentiable)
         mesh = self._mesh(solution.airfoil.section, flow.reynolds)
         with self._prepare(mesh) as run:

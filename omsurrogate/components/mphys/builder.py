@@ -36,31 +36,45 @@ class _AeroBuilder(Builder):
         )
 
     def initialize(self, comm: Any) -> None:
+        """Raise `InputError` if the MPI communicator ``comm`` has more than one process."""
         if comm.size > 1:
             raise InputError(f"{type(self).__name__} runs on one process. Run without mpirun.")
 
     def get_mesh_coordinate_subsystem(self, scenario_name: str | None = None) -> SurfaceMesh:
+        """A component that outputs the baseline's nodes, the same for every scenario."""
         return SurfaceMesh(self._surface)
 
     def get_coupling_group_subsystem(self, scenario_name: str | None = None) -> ProblemInputs:
-        """It computes nothing. Scripts connect an ``AeroProblem``'s variables to it too."""
+        """A component that computes nothing, but takes the ``AeroProblem``'s variables.
+
+        Scripts written for ADflow connect those to the coupling group too.
+        """
         return ProblemInputs()
 
     def get_post_coupling_subsystem(self, scenario_name: str | None = None) -> om.Group:
+        """The group ``aero_post``, which computes the forces from the surface and the flow."""
         return _Analysis(self._surface, self._new_aero)
 
     def get_number_of_nodes(self) -> int:
+        """The number of the surface's nodes, on both span planes."""
         return len(self._surface.nodes)
 
     def get_ndof(self) -> int:
+        """The number of coordinates of each node, which is 3."""
         return 3
 
 
 class SurrogateBuilder(_AeroBuilder):
-    """Puts a `SurrogateAero`, with these ``options``, into each ``ScenarioAerodynamic``.
+    """An MPhys builder that puts a `SurrogateAero` into each ``ScenarioAerodynamic``.
 
-    ``surface`` is an `Airfoil`, its name or its file, which is extruded from z = 0 to 1. Or it is
-    the xyz nodes of a surface that is one cell thick, in any order.
+    Parameters
+    ----------
+    surface : Airfoil, str, Path or array
+        An `Airfoil`, its name or its file, which is extruded from z = 0 to 1. Or the xyz nodes, in
+        any order, of a surface that is one cell thick along z or y, with x aft.
+    **options
+        Those of the component, such as ``model`` and ``strict``.
+        A scenario is one flow at a given alpha, so ``num_nodes`` and ``given="cl"`` are refused.
     """
 
     def __init__(self, surface: Surface, **options: Any) -> None:
@@ -68,14 +82,24 @@ class SurrogateBuilder(_AeroBuilder):
 
 
 class RANSBuilder(_AeroBuilder):
-    """As `SurrogateBuilder`, with a `RANSAero`. Its ``solver`` is `Builtin()` by default."""
+    """An MPhys builder that puts a `RANSAero` into each ``ScenarioAerodynamic``.
+
+    Parameters
+    ----------
+    surface : Airfoil, str, Path or array
+        An `Airfoil`, its name or its file, which is extruded from z = 0 to 1. Or the xyz nodes, in
+        any order, of a surface that is one cell thick along z or y, with x aft.
+    **options
+        Those of the component, such as ``solver``, which is `Builtin()` by default.
+        A scenario is one flow at a given alpha, so ``num_nodes`` and ``given="cl"`` are refused.
+    """
 
     def __init__(self, surface: Surface, **options: Any) -> None:
         super().__init__(surface, partial(RANSAero, **options))
 
 
 class _Analysis(om.Group):
-    """From the surface's nodes and the flow, to the functions."""
+    """Computes a scenario's functions from the surface's nodes and the flow."""
 
     def __init__(self, surface: ExtrudedAirfoil, new_aero: Callable[[], AeroComponent]) -> None:
         super().__init__()

@@ -27,14 +27,16 @@ class SurfaceMesh(om.IndepVarComp):
         self.add_output(_NAMES.Mesh.COORDINATES, nodes, tags="mphys_coordinates")
 
     def mphys_get_surface_mesh(self) -> Array:
+        """The x, y and z of each node in turn, as one flat array."""
         return self._surface.nodes.flatten()
 
     def mphys_get_triangulated_surface(self) -> list[list[Array]]:
+        """The surface as pyGeo's constraints take it: triangles' corners, and their two edges."""
         return [list(part) for part in self._surface.triangles()]
 
 
 class SectionOfSurface(om.ExplicitComponent):
-    """From ``x_aero``, whose nodes are in the baseline's order, to ``coords``."""
+    """Computes the section's ``coords`` from ``x_aero``, whose nodes keep the baseline's order."""
 
     def __init__(self, surface: ExtrudedAirfoil) -> None:
         super().__init__()
@@ -85,6 +87,6 @@ def _frame_derivatives(section: Section) -> Partials:
 
 
 def _chord_line(section: Section) -> Array:
-    """From the nose to the tail."""
+    """The vector from the leading edge to the trailing edge."""
     pitch = np.radians(section.pitch)
     return section.chord * np.array([np.cos(pitch), -np.sin(pitch)])
