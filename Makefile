@@ -30,8 +30,8 @@ lint: .venv/installed
 
 # The shipped model, from data/.
 model: .venv/installed
-	$(OMSURROGATE) train data --recipe data/base.toml --out build/euler.safetensors --overwrite
-	$(OMSURROGATE) transfer data --recipe data/adapter.toml --model build/euler.safetensors \
+	$(OMSURROGATE) train data --settings data/base.toml --out build/euler.safetensors --overwrite
+	$(OMSURROGATE) transfer data --settings data/adapter.toml --model build/euler.safetensors \
 		--out omsurrogate/surrogate/models/default.safetensors --overwrite
 
 su2: .venv/installed

@@ -13,8 +13,8 @@ from omsurrogate import SU2, ADflow, Airfoil, Flow, load_model
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.variables import COUNT
-from omsurrogate.optimization.drag import minimize
-from omsurrogate.optimization.drag.case_file import read_case
+from omsurrogate.optimization.case import solve
+from omsurrogate.optimization.case.case_file import read_case
 
 CASE_9 = Flow(0.73, 2.79, 6.5e6)
 
@@ -32,7 +32,7 @@ def case_9(mesh: str) -> dict[str, object]:
 
 def optimization() -> dict[str, object]:
     problem, model = read_case(ROOT / "benchmarks" / "problems" / "adodg2.toml"), load_model()
-    result = minimize.minimize_verified(problem, model, kept(ADflow(mesh="coarse")), on_check=print)
+    result = solve.solve_verified(problem, model, kept(ADflow(mesh="coarse")), on_check=print)
     (best,), summary = result.optimum, result.summary()
     flow = best.flow
     uncorrected = model.predict(best.airfoil, flow.mach, flow.alpha, flow.reynolds)

@@ -15,9 +15,9 @@ from omsurrogate.analysis.point import Analysis
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.variables import COUNT
-from omsurrogate.optimization.drag import minimize
-from omsurrogate.optimization.drag.assembly import assemble
-from omsurrogate.optimization.drag.problem import DragProblem
+from omsurrogate.optimization.case import solve
+from omsurrogate.optimization.case.assembly import assemble
+from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.optimization.outcome import Check, Cost
 
 # Of seven units tried on the surrogate, these were near the quickest. The step limits keep SLSQP's
@@ -36,7 +36,7 @@ Row = dict[str, float | bool]
 @dataclass(frozen=True)
 class Trial:
     name: str
-    problem: DragProblem
+    problem: DesignProblem
     solver: Solver
     folder: Path
 
@@ -44,7 +44,7 @@ class Trial:
         return Ledger(self.solver, warm, self.folder)
 
 
-def row_of(problem: DragProblem, points: Sequence[Analysis], cost: Cost) -> Row:
+def row_of(problem: DesignProblem, points: Sequence[Analysis], cost: Cost) -> Row:
     """One solved design: its cost, its drag, and what that would be on the constraints."""
     section = points[0].airfoil.section
     misses, charge = [], 0.0
@@ -69,9 +69,8 @@ def row_of(problem: DragProblem, points: Sequence[Analysis], cost: Cost) -> Row:
 
 def direct(trial: Trial) -> list[Row]:
     problem, ledger, rows = trial.problem, trial.ledger(warm=True), []
-    baseline = minimize.analyses(problem, problem.airfoil, load_model(), ledger)
-    alphas = [point.flow.alpha for point in baseline]
-    setup = assemble(problem, alphas, partial(RANSAero, solver=ledger))
+    baseline = solve.analyses(problem, problem.airfoil, load_model(), ledger)
+    setup = assemble(problem, baseline, partial(RANSAero, solver=ledger))
 
     def on_design() -> bool:
         points = list(map(Analysis.of, setup.model.points.solutions))
@@ -100,8 +99,8 @@ def _has_stalled(rows: list[Row]) -> bool:
 def surrogate(trial: Trial) -> list[Row]:
     """The model's own optimum, trimmed by the solver."""
     problem, ledger, model = trial.problem, trial.ledger(), load_model()
-    predicted = minimize.minimize_unverified(problem, model)
-    points = minimize.analyses(problem, predicted.optimum[0].airfoil, model, ledger)
+    predicted = solve.solve_unverified(problem, model)
+    points = solve.analyses(problem, predicted.optimum[0].airfoil, model, ledger)
     promised = predicted.mean(predicted.optimum, "cd") / COUNT
     return [row_of(problem, points, Cost.of(ledger)) | {"predicted": promised}]
 
@@ -117,9 +116,7 @@ def verified(trial: Trial) -> list[Row]:
                 row_of(trial.problem, points, check.cost) | {"feasible": not check.violated}
             )
 
-    found = minimize.minimize_verified(
-        trial.problem, load_model(), trial.ledger(), on_check=on_check
-    )
+    found = solve.solve_verified(trial.problem, load_model(), trial.ledger(), on_check=on_check)
     result = row_of(trial.problem, found.optimum, found.outcome.cost)
     return [*rows, result | {"feasible": found.feasible}]  # an adjoint may follow the last check
 

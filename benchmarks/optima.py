@@ -20,8 +20,8 @@ from omsurrogate import Airfoil, Builtin, Flow, SolveError, load_model
 from omsurrogate.active_learning.problems import draw_problem
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.data.plan import read_plan
-from omsurrogate.optimization.drag.minimize import model_optimum
-from omsurrogate.optimization.drag.problem import DragProblem
+from omsurrogate.optimization.case.problem import DesignProblem
+from omsurrogate.optimization.case.solve import model_optimum
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.uncertainty import CAUTION
 
@@ -29,7 +29,7 @@ PROBLEMS, SEEDS = 20, {"validation": 1000, "test": 1001}
 
 
 def check(
-    model: Model, problem: DragProblem, airfoil: Airfoil, optimum: list[Flow]
+    model: Model, problem: DesignProblem, airfoil: Airfoil, optimum: list[Flow]
 ) -> dict[str, object]:
     flows = []
     for flow in optimum:
@@ -63,7 +63,9 @@ def main(split: str, caution: float, model: Model) -> None:
     sections = campaigns[f"rans-{split}"].space.sections
     space = replace(campaigns["rans-optima"].space, sections=sections)
     problems = (draw_problem(space, SEEDS[split], number, model) for number in count())
-    searched = enumerate((p, model_optimum(p, alphas, model, caution)) for p, alphas in problems)
+    searched = enumerate(
+        (p, model_optimum(p, baseline, model, caution)) for p, baseline in problems
+    )
     found = list(islice(((n, p, *optimum) for n, (p, optimum) in searched if optimum), PROBLEMS))
     checks = in_parallel(lambda entry: check(model, *entry[1:]), found)
 

@@ -2,7 +2,7 @@
 
 python benchmarks/paper.py [--validation]
 
-Figures are medians over the seeds. It exits with 0 only if the default recipe meets all of the
+Figures are medians over the seeds. It exits with 0 only if the default settings meet all of the
 paper's. `--validation` measures on the validation cases instead, and draws and stores in build/:
 use it to tune, or to see whether a training set needs another batch. It needs the `study` extra.
 """
@@ -121,7 +121,7 @@ def main(validation: bool) -> int:
     }
     record("paper", stored, shown="met", folder=folder)
     met, count = score.tally(figures, "default")
-    print(f"The default recipe meets {met} of the paper's {count} figures, on {split} cases.")
+    print(f"The default settings meet {met} of the paper's {count} figures, on {split} cases.")
     return int(met < count)
 
 

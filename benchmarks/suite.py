@@ -22,7 +22,7 @@ from matplotlib.figure import Figure
 from methods import METHODS, Row, Trial
 
 from omsurrogate import Builtin
-from omsurrogate.optimization.drag.case_file import read_case
+from omsurrogate.optimization.case.case_file import read_case
 
 PROBLEMS = {path.stem: path for path in sorted((ROOT / "benchmarks" / "problems").glob("*.toml"))}
 Runs = dict[str, list[Row]]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from omsurrogate.cfd.solver import Solver as Solver
     from omsurrogate.cfd.su2 import SU2 as SU2
     from omsurrogate.cfd.trim import trim as trim
+    from omsurrogate.components.cst import CSTGeometry as CSTGeometry
     from omsurrogate.components.ffd import FFDGeometry as FFDGeometry
     from omsurrogate.components.measures import AirfoilMeasures as AirfoilMeasures
     from omsurrogate.components.pygeo import PyGeoGeometry as PyGeoGeometry
@@ -35,6 +36,7 @@ _HOMES = {
     "Airfoil": "geometry.airfoil",
     "AirfoilMeasures": "components.measures",
     "Builtin": "cfd.builtin",
+    "CSTGeometry": "components.cst",
     "FFDGeometry": "components.ffd",
     "Flow": "cfd.flow",
     "Gradient": "cfd.flow",
@@ -55,6 +57,10 @@ _HOMES = {
     "trim": "cfd.trim",
 }
 __all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from pathlib import Path
+from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -63,6 +64,8 @@ def _checked(value: Any, kind: Any, where: str) -> Any:
         kinds = get_type_hints(kind)
         check_keys(value, list(kinds), where)
         return {key: _checked(item, kinds[key], f"{where}, {key}") for key, item in value.items()}
+    if isinstance(kind, UnionType) and isinstance(value, dict):
+        return _checked(value, next(filter(is_dataclass, get_args(kind)), None), where)
     if get_origin(kind) is tuple and is_dataclass(inner := get_args(kind)[0]):
         items = value if isinstance(value, list) else [value]
         return [_checked(item, inner, f"{where} {n}") for n, item in enumerate(items, start=1)]

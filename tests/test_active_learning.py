@@ -9,7 +9,7 @@ from omsurrogate import load_model
 from omsurrogate.active_learning.problems import draw_problem
 from omsurrogate.data.sampling import Space
 from omsurrogate.data.store import read_cases
-from omsurrogate.optimization.drag.minimize import model_optimum
+from omsurrogate.optimization.case.solve import model_optimum
 
 PLAN = """
 [sections]
@@ -61,9 +61,11 @@ def test_random_problems_vary_and_their_optima_meet_the_constraints():
     assert len({len(problem.points) for problem, _ in problems}) > 1
     solved = [(*pair, *found) for pair in problems if (found := model_optimum(*pair, model, 0.0))]
     assert len(solved) >= 9
-    for problem, alphas, airfoil, flows in solved:
+    for problem, baseline, airfoil, flows in solved:
         mach, _, reynolds = np.array([astuple(flow) for flow in flows]).T
-        before = model.predict(problem.airfoil, mach, alphas, reynolds)
+        before = model.predict(
+            problem.airfoil, mach, [one.flow.alpha for one in baseline], reynolds
+        )
         after = model.predict(airfoil, mach, [flow.alpha for flow in flows], reynolds)
         least_cm = [point.cm_min or -1 for point in problem.points]
         assert after.cl == pytest.approx([point.cl for point in problem.points], abs=1e-5)

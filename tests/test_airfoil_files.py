@@ -89,7 +89,7 @@ def test_a_table_with_a_row_for_each_percent_of_the_chord():
     x = np.arange(101)
     half = 100 * half_thickness(x / 100, 0.12)
     section = load(rows(zip(x, half, -half, strict=True), "{} {} {}")).section
-    assert (section.chord, max_thickness(section)[0]) == pytest.approx((100, 0.12), rel=1e-3)
+    assert (section.chord, max_thickness(section)) == pytest.approx((100, 0.12), rel=1e-3)
 
 
 def test_point_numbers_are_not_x_for_a_section_far_from_the_origin():
@@ -145,7 +145,7 @@ def test_a_thick_section_with_a_noisy_nose(seed):
     section = load(rows(points, "{:.5f} {:.5f}")).section
     assert section.chord == pytest.approx(1, abs=5e-4)
     assert section.chord >= 1  # no point is farther from the tail than the nose
-    assert max_thickness(section)[0] == pytest.approx(0.5, abs=1e-3)
+    assert max_thickness(section) == pytest.approx(0.5, abs=1e-3)
 
 
 @pytest.mark.parametrize(

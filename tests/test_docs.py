@@ -22,7 +22,7 @@ from omsurrogate.data.plan import read_plan
 from omsurrogate.data.store import read_cases
 from omsurrogate.data.table import read_table
 from omsurrogate.geometry.plot3d import read_lattice
-from omsurrogate.optimization.drag.case_file import read_case
+from omsurrogate.optimization.case.case_file import read_case
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -12,7 +12,7 @@ import pytest
 import safetensors.numpy
 from fakes import SkewedSolver
 
-from omsurrogate import SU2, Airfoil, Builtin, Flow, SolveError, trim
+from omsurrogate import SU2, Airfoil, Builtin, Flow, Solution, SolveError, trim
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.data.runs import read_runs
@@ -123,6 +123,15 @@ def test_a_target_lift_is_solved_once_and_an_adjoint_has_one_form(rae):
     for of, message in (("lift", "no adjoint of 'lift'"), ((1, 2), "three"), ({"cd": 0}, "zero")):
         with pytest.raises(InputError, match=message):
             ledger.gradient(first, of)
+
+
+def test_a_solver_that_breaks_the_contract_is_named(rae):
+    with pytest.raises(InputError, match="no `physics`"):
+        Ledger("builtin")
+    with pytest.raises(InputError, match=r"`cp` must be 129 values"):
+        Solution(rae, FLOW, 0.5, 0.01, 0.0, np.zeros(100))
+    with pytest.raises(SolveError, match="cd is not finite"):
+        Solution(rae, FLOW, 0.5, np.nan, 0.0, np.zeros(129))
 
 
 def test_a_failure_of_any_name_is_stored_and_shown(rae):

@@ -67,7 +67,7 @@ def test_hundreds_of_lifts_are_met_on_the_attached_branch(rae):
 @pytest.mark.parametrize("cl", [1.9, 5.0, -3.0])
 def test_a_lift_out_of_reach_is_no_result(rae, cl):
     aero = SurrogateAero(airfoil=rae, num_nodes=2, given="cl", cl=[0.5, cl], mach=0.7)
-    with pytest.raises(om.AnalysisError, match=r"node 1 \(1 of 2 are outside\)"):
+    with pytest.raises(om.AnalysisError, match=r"node 1 \(1 of 2 are outside\), at the given Cl"):
         run(aero)
 
 

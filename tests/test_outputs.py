@@ -14,10 +14,11 @@ from omsurrogate import Airfoil, load_model
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.errors import InputError, OmsurrogateError, OutsideDomainError
-from omsurrogate.optimization.drag.minimize import minimize_verified
-from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
-from omsurrogate.optimization.drag.shapes import Cage
-from omsurrogate.report.drag import page_of
+from omsurrogate.optimization.case.points import OperatingPoint
+from omsurrogate.optimization.case.problem import DesignProblem
+from omsurrogate.optimization.case.shapes import Cage
+from omsurrogate.optimization.case.solve import solve_verified
+from omsurrogate.report.case import page_of
 from omsurrogate.storage import sole_use
 from omsurrogate.surrogate.files import save_model
 
@@ -169,8 +170,8 @@ def test_the_report_lists_failed_solves_and_keeps_a_name_as_text(rae):
     airfoil = Airfoil(rae.coords, "<img src=x>\n{{ 7 * 7 }}")
     point = OperatingPoint(0.7, alpha=2, altitude="30000 ft", chord=2)
     ledger = Ledger(SkewedSolver(fails=lambda number: number == 2, adjoints=False))
-    problem = DragProblem(airfoil, (point,), cage=Cage(5))
-    page = page_of(minimize_verified(problem, load_model(), ledger, max_solves=8)).render()
+    problem = DesignProblem(airfoil, (point,), cage=Cage(5))
+    page = page_of(solve_verified(problem, load_model(), ledger, max_solves=8)).render()
     assert "&lt;img src=x&gt;\n{{ 7 * 7 }}" in page
     assert "Flow at Mach 0.7, alpha 2.000, diverged" in page
     assert "Adjoint at Mach 0.7, alpha 2.000, not converged" in page

@@ -20,7 +20,7 @@ from omsurrogate.data.cases import Case
 from omsurrogate.data.sampling import STATIONS, Space, nearby, storable
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization.drag.minimize import model_optimum
+from omsurrogate.optimization.case.solve import model_optimum
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.inputs import network_inputs
 from omsurrogate.surrogate.model import Model
@@ -65,8 +65,8 @@ class Chooser:
     def _find_optimum(self, space: Space, seed: int, number: int) -> tuple[Airfoil, list[Flow]]:
         for attempt in range(MAX_TRIES):
             own = number + attempt * (_NUMBERS_PER_ROUND // MAX_TRIES)
-            problem, alphas = draw_problem(space, seed, own, self._model)
-            if found := model_optimum(problem, alphas, self._model, 0.0, LEAST_MARGIN):
+            problem, baseline = draw_problem(space, seed, own, self._model)
+            if found := model_optimum(problem, baseline, self._model, 0.0, LEAST_MARGIN):
                 with suppress(InputError):
                     _storable(network_inputs(found[0].section, vars(found[1][0])), "")
                     return found

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from omsurrogate.cfd.flow import MACH_LIMITS, Flow
+from omsurrogate.analysis.point import Analysis
+from omsurrogate.cfd.flow import MACH_LIMITS
 from omsurrogate.data.sampling import Space, draw
-from omsurrogate.optimization.drag.constraints import Constraints, Thickness
-from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
-from omsurrogate.optimization.drag.shapes import Bumps, Cage
-from omsurrogate.surrogate.inputs import network_inputs
+from omsurrogate.optimization.case.constraints import Constraints, Thickness
+from omsurrogate.optimization.case.points import OperatingPoint
+from omsurrogate.optimization.case.problem import DesignProblem
+from omsurrogate.optimization.case.shapes import Bumps, Cage
 from omsurrogate.surrogate.model import Model
 
 MULTIPOINT_SHARE = 0.3
@@ -33,8 +34,8 @@ _PARAMETERIZATIONS = {
 
 def draw_problem(
     space: Space, seed: int, number: int, model: Model
-) -> tuple[DragProblem, list[float]]:
-    """A problem that starts from a sampled case, and the alpha at which each point starts.
+) -> tuple[DesignProblem, list[Analysis]]:
+    """A problem that starts from a sampled case, and the model's flow at each point of that start.
 
     Each point keeps the lift that the model gives it there.
     """
@@ -49,13 +50,18 @@ def draw_problem(
     weights = random.dirichlet([3] * len(flows))
     room = random.uniform(*CM_LIMIT) if random.random() < CM_LIMIT_SHARE else None
 
-    def point(flow: Flow, weight: float) -> OperatingPoint:
-        start = model.in_numpy(network_inputs(airfoil.section, vars(flow)))
-        cl, cm_min = float(start["cl"]), None if room is None else float(start["cm"] + room)
-        return OperatingPoint(flow.mach, flow.reynolds, cl=cl, weight=weight, cm_min=cm_min)
-
-    points = tuple(map(point, flows, weights.tolist()))
-    return DragProblem(airfoil, points, constraints, cage), [flow.alpha for flow in flows]
+    baseline = [Analysis.predicted(model, airfoil, flow, anywhere=True) for flow in flows]
+    points = tuple(
+        OperatingPoint(
+            start.flow.mach,
+            start.flow.reynolds,
+            cl=start.cl,
+            weight=weight,
+            cm_min=None if room is None else start.cm + room,
+        )
+        for start, weight in zip(baseline, weights.tolist(), strict=True)
+    )
+    return DesignProblem(airfoil, points, constraints, cage), baseline
 
 
 def _parameterization(random: np.random.Generator) -> Cage | Bumps:

@@ -6,17 +6,18 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from omsurrogate.arrays import Array
+from omsurrogate.arrays import Array, Named
 from omsurrogate.cfd.atmosphere import Length, reynolds_number
 from omsurrogate.cfd.flow import Flow, Solution
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.solvers import solver_named
 from omsurrogate.cfd.trim import trim
-from omsurrogate.cfd.variables import COEFFICIENTS, CP_X, scalars
+from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS, CP_X, scalars
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.surrogate.model import Model
+from omsurrogate.surrogate.inputs import network_inputs
+from omsurrogate.surrogate.model import Model, Prediction
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Analysis:
     """The values of a solver's ``solution``, or with none, those that the network predicts.
 
     A prediction has an ``uncertainty`` for each coefficient: the half-width of a 90% interval.
+    ``further`` has a model's other outputs.
     ``cd_mesh_error`` is None unless `with_mesh_error` has estimated it.
     """
 
@@ -75,6 +77,7 @@ class Analysis:
     solution: Solution | None = field(default=None, repr=False)
     uncertainty: dict[str, float] = field(default_factory=dict)
     cd_mesh_error: float | None = None
+    further: Named = field(default_factory=dict, repr=False)
 
     @property
     def verified(self) -> bool:
@@ -90,11 +93,20 @@ class Analysis:
         return cls(solution.airfoil, solution.flow, *values, solution)
 
     @classmethod
-    def predicted(cls, model: Model, airfoil: Airfoil, flow: Flow) -> Analysis:
-        found = model.predict(airfoil, flow.mach, flow.alpha, flow.reynolds)
+    def predicted(
+        cls, model: Model, airfoil: Airfoil, flow: Flow, anywhere: bool = False
+    ) -> Analysis:
+        """Raises `OutsideDomainError` outside the model's domain, unless ``anywhere``."""
+        if anywhere:
+            found = Prediction(**model.assess(network_inputs(airfoil.section, vars(flow))).values)
+        else:
+            found = model.predict(airfoil, **vars(flow))
         values = float(found.cl), float(found.cd), float(found.cm), found.cp
         uncertainty = {name: float(getattr(found, f"{name}_uncertainty")) for name in COEFFICIENTS}
-        return cls(airfoil, flow, *values, uncertainty=uncertainty)
+        further = {
+            name: getattr(found, name) for name in model.outputs if name not in BASIC_OUTPUTS
+        }
+        return cls(airfoil, flow, *values, uncertainty=uncertainty, further=further)
 
     def with_mesh_error(self, recipe: str) -> Analysis:
         """Estimate that, if the built-in solver has the equations of the solution's ``recipe``."""
@@ -109,6 +121,7 @@ class Analysis:
         """The flow and the outputs by name. One that the solver did not give is None."""
         numbers = vars(self.flow) | {"cl": self.cl, "cd": self.cd, "cm": self.cm}
         if self.solution is None:
+            numbers |= {name: float(self.further[name]) for name in scalars(self.further)}
             return numbers | {
                 f"{name}_uncertainty": size for name, size in self.uncertainty.items()
             }
@@ -116,8 +129,8 @@ class Analysis:
         return numbers | further | {"cd_mesh_error": self.cd_mesh_error}
 
     def distributions(self) -> dict[str, list[float] | None]:
-        """Cp, and a solver's Cf, at the stations ``x``."""
-        cf = None if self.solution is None else self.solution.cf
+        """Cp, and Cf if it is known, at the stations ``x``."""
+        cf = self.further.get("cf") if self.solution is None else self.solution.cf
         along = {"x": CP_X, "cp": self.cp, "cf": cf}
         return {name: None if values is None else values.tolist() for name, values in along.items()}
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from omsurrogate.arrays import Array, Values
 from omsurrogate.cfd.recipe import Level
+from omsurrogate.cfd.variables import BASIC_OUTPUTS, INPUTS, OUTPUTS
 from omsurrogate.cfd.variables import CP_X as CP_X
-from omsurrogate.cfd.variables import INPUTS
-from omsurrogate.errors import InputError
+from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 GAMMA = 1.4
@@ -103,6 +103,16 @@ class Solution:
     cd_friction: float | None = None
     cf: Array | None = field(default=None, repr=False)
     program: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, output in OUTPUTS.items():
+            value = getattr(self, name)
+            if value is not None and np.shape(value) != output.shape:
+                wanted = f"{output.size} values, at CP_X" if output.along_surface else "one number"
+                raise InputError(f"A solution's `{name}` must be {wanted}, not {np.shape(value)}.")
+        for name in BASIC_OUTPUTS:
+            if not np.isfinite(getattr(self, name)).all():
+                raise SolveError(Failure.DIVERGED, f"The solver's {name} is not finite.")
 
     def value_of(self, name: str) -> Values:
         """An output, or a condition of the flow, by its name."""

@@ -17,7 +17,7 @@ from omsurrogate.cfd.archive import Archive, Request
 from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver, Sum, Weights, differentiable, outputs_of, weights_of
-from omsurrogate.errors import SolveError
+from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
 REMEMBERED = 200  # solutions in memory, each with its flow field
@@ -52,6 +52,9 @@ class Ledger:
     def __init__(
         self, solver: Solver, warm: bool = False, folder: str | os.PathLike[str] | None = None
     ) -> None:
+        for name in ("physics", "recipe", "solve"):
+            if getattr(solver, name, None) is None:
+                raise InputError(f"{solver!r} is not a solver: it has no `{name}`.")
         self.physics, self.recipe = solver.physics, Recipe(solver.recipe)
         self.outputs, self.differentiable = outputs_of(solver), differentiable(solver)
         self.folder = Path(folder) if folder else None

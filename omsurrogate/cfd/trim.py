@@ -90,12 +90,16 @@ def solve_given(
     """
     if "cl" not in conditions:
         return solver.solve(airfoil, Flow(**conditions), start)
-    others, section = dict(conditions), airfoil.section
+    others = dict(conditions)
     cl = others.pop("cl")
-    if alpha is None:
-        estimate = estimated_alpha(section.ordinates.ravel(), others["mach"], cl)
-        alpha = float(np.clip(estimate, -MAX_GUESS, MAX_GUESS) - section.pitch)
+    alpha = first_alpha(airfoil, others["mach"], cl) if alpha is None else alpha
     return trim(solver, airfoil, Flow(alpha=alpha, **others), cl)
+
+
+def first_alpha(airfoil: Airfoil, mach: float, cl: float) -> float:
+    """`estimated_alpha` from the x axis of the points, and short of any stall."""
+    estimate = estimated_alpha(airfoil.section.ordinates.ravel(), mach, cl)
+    return float(np.clip(estimate, -MAX_GUESS, MAX_GUESS) - airfoil.section.pitch)
 
 
 def lift_slope(mach: Values) -> Values:

@@ -86,8 +86,8 @@ def _texts(found: Analysis) -> dict[str, str]:
         "cd": f"{found.cd:.6f} ({found.cd / COUNT:.1f} counts)",
         "cm": f"{found.cm:.4f}",
     }
-    for name, doubt in found.uncertainty.items():
-        text = f"{doubt / COUNT:.1f} counts" if name == "cd" else f"{doubt:.4f}"
+    for name, uncertainty in found.uncertainty.items():
+        text = f"{uncertainty / COUNT:.1f} counts" if name == "cd" else f"{uncertainty:.4f}"
         values[name] += f", within {text} in 9 cases of 10"
     for part in ("cd_friction", "cd_pressure", "cd_mesh_error"):
         if (drag := found.numbers().get(part)) is not None:

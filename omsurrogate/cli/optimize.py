@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,8 +15,8 @@ from omsurrogate.cli.outputs import SOLVES, claimed
 from omsurrogate.errors import InputError, OmsurrogateError
 
 if TYPE_CHECKING:
-    from omsurrogate.optimization.drag.problem import DragProblem
-    from omsurrogate.optimization.drag.result import DragResult
+    from omsurrogate.optimization.case.problem import DesignProblem
+    from omsurrogate.optimization.case.result import DesignResult
     from omsurrogate.optimization.outcome import Check
 
 _ROW = "{:>5} {:>10} {:>9} {:>7} {:>8} {:>6} {:>7}  {}"
@@ -88,7 +89,7 @@ def optimize(
 ) -> None:
     """Minimize drag: at one lift with no loss of area or nose radius, or as a case file says."""
     from omsurrogate.cfd.ledger import Ledger
-    from omsurrogate.optimization.drag import minimize
+    from omsurrogate.optimization.case import solve
     from omsurrogate.report.results import RESULTS, write_results
     from omsurrogate.surrogate.files import load_model
 
@@ -103,25 +104,25 @@ def optimize(
     with claimed(out, RESULTS, overwrite, [model]):
         with status.status("Optimizing"):
             if cfd is None:
-                result = minimize.minimize_unverified(problem, network)
+                result = solve.solve_unverified(problem, network)
             else:
-                result = minimize.minimize_verified(
+                result = solve.solve_verified(
                     problem,
                     network,
                     Ledger(cfd, folder=out / SOLVES),
                     max_solves=max_solves,
                     max_seconds=max_seconds,
                     verify_every=verify_every,
-                    on_check=_show_check,
+                    on_check=partial(show_check, problem.objective.unit),
                 )
         finer = options.solver(verify, options.MeshLevel.fine)
         if fine_check and finer and result.feasible:
             with status.status("Checking on the fine mesh"):
                 fine = Ledger(finer, folder=out / SOLVES)
-                result = minimize.check_on_fine_mesh(result, network, fine)
+                result = solve.check_on_fine_mesh(result, network, fine)
         if judge and result.feasible:
             with status.status(f"Confirming with {judge.recipe}"):
-                result = minimize.confirm(result, Ledger(judge, folder=out / SOLVES))
+                result = solve.confirm(result, Ledger(judge, folder=out / SOLVES))
         report = write_results(result, out, vtk)
     if result.outcome and not result.feasible:
         raise OmsurrogateError(f"{result.outcome.message} See {report}.")
@@ -131,13 +132,14 @@ def optimize(
         _show_result(result, report)
 
 
-def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[DragProblem, Path]:
-    """The problem, from a case file or from the options, and the folder for its results."""
+def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[DesignProblem, Path]:
+    """From a case file or from the options, and the folder for its results."""
     from omsurrogate.geometry.airfoil import Airfoil
-    from omsurrogate.optimization.drag.case_file import read_case
-    from omsurrogate.optimization.drag.constraints import Constraints
-    from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
-    from omsurrogate.optimization.drag.shapes import Cage
+    from omsurrogate.optimization.case.case_file import read_case
+    from omsurrogate.optimization.case.constraints import Constraints
+    from omsurrogate.optimization.case.points import OperatingPoint
+    from omsurrogate.optimization.case.problem import DesignProblem
+    from omsurrogate.optimization.case.shapes import Cage
 
     given = {name: value for name, value in stated.items() if value is not None}
     if Path(source).suffix.lower() == ".toml":
@@ -150,7 +152,7 @@ def _problem(source: str, stated: dict[str, Any], out: Path | None) -> tuple[Dra
         raise InputError(f"Give {', '.join(missing + ['--out'] * (out is None))}, or a case file.")
     cage = Cage(int(given.pop("columns", Cage.columns)))
     limits = Constraints(nose_radius=_limit(given.pop("nose_radius", Constraints.nose_radius)))
-    return DragProblem(Airfoil.load(source), (OperatingPoint(**given),), limits, cage), out
+    return DesignProblem(Airfoil.load(source), (OperatingPoint(**given),), limits, cage), out
 
 
 def _limit(text: str) -> float | str:
@@ -161,17 +163,16 @@ def _limit(text: str) -> float | str:
         return text
 
 
-def _show_check(check: Check) -> None:
-    from omsurrogate.cfd.variables import COUNT
+def show_check(unit: float, check: Check) -> None:
     from omsurrogate.report.tables import CHECK_COLUMNS, check_row
 
     if check.number == 0:
         status.print(_ROW.format(*CHECK_COLUMNS), style="bold", soft_wrap=True)
-    status.print(_ROW.format(*check_row(check, COUNT)), soft_wrap=True)
+    status.print(_ROW.format(*check_row(check, unit)), soft_wrap=True)
 
 
-def _show_result(result: DragResult, report: Path) -> None:
-    from omsurrogate.report.drag import page_of
+def _show_result(result: DesignResult, report: Path) -> None:
+    from omsurrogate.report.case import page_of
 
     page = page_of(result)
     rows = {name: f"{before:>9} -> {after:>9}" for name, before, after in page.comparison}

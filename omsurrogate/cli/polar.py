@@ -120,8 +120,8 @@ def _show_table(found: Polar) -> None:
             f"{value * scale:8.{digits}f}" if isinstance(value := row[name], float) else " " * 8
             for name, (_, scale, digits) in shown.items()
         )
-        doubt = row.get("cd_uncertainty")
-        within = f", drag within {doubt * 1e4:.1f}" if isinstance(doubt, float) else ""
+        uncertainty = row.get("cd_uncertainty")
+        within = f", drag within {uncertainty * 1e4:.1f}" if isinstance(uncertainty, float) else ""
         print(*cells, f" {row['status']}{within}")
     if (cl_max := found.cl_max()) is not None:
         print(f"Clmax is {cl_max:.3f}, to within the step of the sweep.")

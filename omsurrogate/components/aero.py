@@ -76,8 +76,8 @@ class AeroComponent(SurfaceComponent):
             )
             if first.size not in (1, self.node_count):
                 raise InputError(
-                    f"{self.msginfo}: {name} has {first.size} values, but num_nodes is {count}. "
-                    "Give one value, or one for each node."
+                    f"{self.msginfo}: {name} has {first.size} values, for {self.node_count} nodes. "
+                    "Give one value, or set num_nodes to their number."
                 )
             values = np.full(self.node_count, first, dtype=float)
             self.add_input(name, values, units=condition.units, desc=condition.description)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class AirfoilMeasures(SurfaceComponent):
     -------
     stations : sequence of float
         The x/c, in (0, 1], of each thickness: 0.1, 0.2 ... 0.9 by default.
+    further : sequence of str
+        Which of the last three outputs to add. By default there are none of them.
     airfoil : Airfoil
         The value of ``coords``, if nothing is connected to it.
     units : str
@@ -37,13 +40,27 @@ class AirfoilMeasures(SurfaceComponent):
         Measured across the chord line. It is negative where the surfaces cross.
     nose_radius, te_gap : per chord
         The radius of the leading edge, and the thickness of the trailing edge.
+    max_thickness : per chord
+        The greatest, wherever it lies.
+    te_angle : degrees
+        Between the surfaces, over the last 2% of the chord.
+    curvature : (2, 38), per chord
+        The size of y'' on the upper and the lower surface, every 2.5% of the chord from 5%. It is
+        positive where a surface bulges outward.
     """
+
+    FURTHER: ClassVar[dict[str, dict[str, Any]]] = {
+        "max_thickness": {"desc": "Greatest thickness per chord"},
+        "te_angle": {"desc": "Trailing-edge angle", "units": "deg"},
+        "curvature": {"desc": "Of each surface", "shape": (2, len(measures.CURVATURE_STATIONS))},
+    }
 
     def initialize(self) -> None:
         super().initialize()
         self.options.declare(
             "stations", default=np.linspace(0.1, 0.9, 9), desc="The x/c of each thickness."
         )
+        self.options.declare("further", default=(), types=(tuple, list), desc="More outputs.")
 
     def setup(self) -> None:
         super().setup()
@@ -54,6 +71,13 @@ class AirfoilMeasures(SurfaceComponent):
         self.add_output("thickness", shape=self._stations.shape, desc="Thickness per chord")
         self.add_output("nose_radius", desc="Leading-edge radius per chord")
         self.add_output("te_gap", desc="Trailing-edge thickness per chord")
+        self._names = ["area", "nose_radius", "te_gap", *dict.fromkeys(self.options["further"])]
+        for name in self._names[3:]:
+            if name not in self.FURTHER:
+                raise InputError(
+                    f"There is no further measure {name!r}. Choose from {', '.join(self.FURTHER)}."
+                )
+            self.add_output(name, **self.FURTHER[name])
 
     def setup_partials(self) -> None:
         if len(shape := self.coords_shape()) != 2:
@@ -64,15 +88,11 @@ class AirfoilMeasures(SurfaceComponent):
 
     def evaluate(self, inputs: Named) -> Evaluation:
         section = Section(inputs["coords"])
-        values = {
-            "area": measures.area(section),
-            "thickness": measures.thickness(section, self._stations),
-            "nose_radius": measures.nose_radius(section),
-            "te_gap": section.te_gap,
-        }
+        values = {name: measures.MEASURES[name](section) for name in self._names}
+        values["thickness"] = measures.thickness(section, self._stations)
 
         def derivatives(of: Sequence[str]) -> Partials:
-            found = measures.derivatives(section, self._stations)
+            found = measures.derivatives(section, self._stations, of)
             return {name: {"coords": found[name].reshape(1, len(found[name]), -1)} for name in of}
 
         return Evaluation(values, derivatives)

@@ -69,8 +69,8 @@ class RANSAero(AeroComponent):
         needed = needed_by_totals(self, self.results)
         for name in set(needed or ()) - set(known):
             raise InputError(
-                f"{self.msginfo}: {name} has no derivatives with {self.ledger.recipe}, so no "
-                "objective or constraint may use it."
+                f"{self.msginfo}: {name} has no derivatives with {self.ledger.recipe}, so "
+                "totals through it cannot be computed."
             )
         return [name for name in self.declared if name in known] if needed is None else needed
 

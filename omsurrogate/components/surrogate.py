@@ -118,10 +118,12 @@ class SurrogateAero(AeroComponent):
             with self.as_analysis_error():
                 self.airfoils(coords)  # names the fault, if it is in the points
             raise om.AnalysisError(f"{self.msginfo}: the prediction is not finite.")
-        self._runs.check_result(self, partial(self._check_domain, found.quantities, verified))
+        self._runs.check_result(
+            self, partial(self._check_domain, found.quantities, verified, flows)
+        )
         return Evaluation(values, found.derivatives)
 
-    def _check_domain(self, quantities: Array, verified: np.ndarray) -> None:
+    def _check_domain(self, quantities: Array, verified: np.ndarray, flows: Named) -> None:
         domain = self.model.domain
         outside = (domain.margins(quantities).min(axis=1) < LEAST_MARGIN) & ~verified
         if not outside.any():
@@ -134,6 +136,8 @@ class SurrogateAero(AeroComponent):
                 where += (
                     f", node {outside.argmax()} ({outside.sum()} of {outside.size} are outside)"
                 )
+            if "cl" in flows:
+                where += f", at the given Cl {flows['cl'][outside.argmax()]:g}"
             message = f"{where}: {advice.instead(error, advice.COMPONENT)}"
             if self.options["strict"]:
                 raise om.AnalysisError(message) from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterable
 from functools import cache
@@ -35,7 +36,7 @@ _SCHEMA = pa.schema(
 )
 
 
-def read_cases(folder: Path) -> list[Case]:
+def read_cases(folder: str | os.PathLike[str]) -> list[Case]:
     """Read a data set.
 
     Campaigns in different folders may share a name. Only true copies of a case count as one.
@@ -55,6 +56,7 @@ def read_cases(folder: Path) -> list[Case]:
     InputError
         If there is no such folder, or if a file is damaged or is of a later release.
     """
+    folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"There is no data folder {folder}. `omsurrogate generate` makes one.")
     paths = sorted(folder.rglob("*.parquet"), key=lambda path: (path.parent, path.name))

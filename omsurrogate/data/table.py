@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import math
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -44,7 +45,7 @@ _MILLIONS = re.compile(r"\d{1,3}([,.'\s])\d{3}(\1\d{3})+")  # with one mark, it 
 _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def read_table(path: Path) -> list[Case]:
+def read_table(path: str | os.PathLike[str]) -> list[Case]:
     """Read the results of your own solver, as RANS cases without Cp.
 
     Parameters
@@ -64,6 +65,7 @@ def read_table(path: Path) -> list[Case]:
     InputError
         If the table cannot be read. The message names the line.
     """
+    path = Path(path)
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Use fewer rows.")
     lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")

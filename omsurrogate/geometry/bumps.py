@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from omsurrogate.arrays import Array
-from omsurrogate.geometry.ffd import bernstein
+from omsurrogate.geometry.cst import class_shapes
+from omsurrogate.geometry.section import Section
 
 Family = Literal["cst", "hicks-henne"]
 
@@ -15,14 +16,11 @@ Family = Literal["cst", "hicks-henne"]
 def bump_basis(coords: Array, family: Family, count: int) -> Array:
     """The rise of each point for a unit of each bump: ``count`` upper ones, then as many lower.
 
-    The bumps vanish at the foremost point and at the trailing edge.
+    The bumps vanish at both ends of the chord.
     """
-    nose = int(coords[:, 0].argmin())
-    upper = np.arange(len(coords)) < nose
-    from_nose = coords[:, 0] - coords[nose, 0]
-    x = (from_nose / np.where(upper, from_nose[0], from_nose[-1])).clip(0, 1)
+    x, upper = Section(coords).stations_of_points()
     if family == "cst":
-        bumps = (np.sqrt(x) * (1 - x))[:, None] * bernstein(x, count)
+        bumps = class_shapes(x, count)
     else:
         peaks = (1 - np.cos(np.linspace(0.1, 0.87, count) * np.pi)) / 2
         bumps = np.sin(np.pi * x[:, None] ** (np.log(0.5) / np.log(peaks))) ** 3

@@ -62,6 +62,22 @@ class Section:
         """y/c of the upper and the lower surface at `STATIONS`."""
         return self._usual.points.imag
 
+    @property
+    def points(self) -> Array:
+        """The given points in the frame of the chord, as (n, 2)."""
+        return np.column_stack([self._points.real, self._points.imag])
+
+    @property
+    def axes(self) -> Array:
+        """The unit vectors along the chord and across it, in the frame of the given points."""
+        along = self._chord / self.chord
+        return np.array([[along.real, along.imag], [-along.imag, along.real]])
+
+    def stations_of_points(self) -> tuple[Array, np.ndarray]:
+        """Each given point's x as a share of its surface's, and whether that is the upper one."""
+        x, is_upper = self._points.real, self._spline.knots < self._nose
+        return (x / np.where(is_upper, x[0], x[-1])).clip(0, 1), is_upper
+
     def sample(self, stations: ArrayLike) -> ComplexArray:
         """x + iy of the upper and the lower surface at fractions, in (0, 1], of their x extent."""
         return self._locate(np.asarray(stations)).points

@@ -51,7 +51,7 @@ class Merit(NamedTuple):
     """How the objective and the constraints are weighed against each other."""
 
     feasible_distance: float = 1e-3
-    """An equality holds if a step this long would meet it. That is about 2e-4 in transonic Cl."""
+    """An equality holds if a step this long would meet it. That is about 3e-4 in transonic Cl."""
     range_cost: float = 0.3
     """The length charged for crossing a variable's whole range, so that no move is free."""
     multiplier_factor: float = 1.5

@@ -68,11 +68,13 @@ def polar_figure(polar: Polar) -> Figure:
 def _against_swept(axes: Axes, polar: Polar, name: str) -> None:
     unit = COUNT if name == "cd" else 1
     x = np.array([getattr(condition, polar.swept) for condition in polar.conditions])
-    y, doubt = polar.column(name) / unit, polar.column(f"{name}_uncertainty") / unit
+    y, uncertainty = polar.column(name) / unit, polar.column(f"{name}_uncertainty") / unit
     axes.plot(x, y, ".-", color=BLUE)
     _mark_separated(axes, polar, x, y)
     if not polar.source.verified:
-        axes.fill_between(x, y - doubt, y + doubt, alpha=0.2, color=BLUE, label="90% interval")
+        axes.fill_between(
+            x, y - uncertainty, y + uncertainty, alpha=0.2, color=BLUE, label="90% interval"
+        )
     if (empty := x[np.isnan(y)]).size:
         label = "failed" if polar.source.verified else "outside the domain"
         along = axes.get_xaxis_transform()
@@ -86,10 +88,12 @@ def _mark_separated(axes: Axes, polar: Polar, x: Array, y: Array) -> None:
 
 
 def _drag_polar(axes: Axes, polar: Polar) -> None:
-    cl, cd, doubt = (polar.column(name) for name in ("cl", "cd", "cd_uncertainty"))
+    cl, cd, uncertainty = (polar.column(name) for name in ("cl", "cd", "cd_uncertainty"))
     labelled(axes, _LABELS["cd"], _LABELS["cl"]).plot(cd / COUNT, cl, ".-", color=BLUE)
     _mark_separated(axes, polar, cd / COUNT, cl)
-    axes.fill_betweenx(cl, (cd - doubt) / COUNT, (cd + doubt) / COUNT, alpha=0.2, color=BLUE)
+    axes.fill_betweenx(
+        cl, (cd - uncertainty) / COUNT, (cd + uncertainty) / COUNT, alpha=0.2, color=BLUE
+    )
 
 
 def _drag_rise(axes: Axes, polar: Polar) -> None:

@@ -1,4 +1,4 @@
-"""The files of a drag problem's result. Writing them loses no input and no earlier result."""
+"""The files of a design problem's result. Writing them loses no input and no earlier result."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ import numpy as np
 from omsurrogate.cfd.field import Field
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization.drag.assembly import point_name
-from omsurrogate.optimization.drag.problem import MAX_POINTS
-from omsurrogate.optimization.drag.result import DragResult
-from omsurrogate.report.drag import page_of
+from omsurrogate.optimization.case.assembly import point_name
+from omsurrogate.optimization.case.problem import MAX_NODES
+from omsurrogate.optimization.case.result import DesignResult
+from omsurrogate.report.case import page_of
 from omsurrogate.storage import write_together
 
 FORMAT_VERSION = 1
 AIRFOIL, RESULT, REPORT = "optimized.dat", "result.json", "report.html"
-FIELDS = [f"{point_name(number)}.vtk" for number in range(MAX_POINTS)]
+FIELDS = [f"{point_name(number)}.vtk" for number in range(MAX_NODES)]
 RESULTS = (AIRFOIL, RESULT, REPORT, *FIELDS)
 
 
-def write_results(result: DragResult, folder: Path, with_fields: bool = False) -> Path:
+def write_results(result: DesignResult, folder: Path, with_fields: bool = False) -> Path:
     """Write all of the result's files, or on a full disk, none. Gives the path of the report.
 
     The `RESULTS` in a folder always belong to one run. An infeasible run has no
@@ -51,7 +51,7 @@ def write_results(result: DragResult, folder: Path, with_fields: bool = False) -
     return folder / REPORT
 
 
-def _files(result: DragResult, with_fields: bool) -> dict[str, bytes]:
+def _files(result: DesignResult, with_fields: bool) -> dict[str, bytes]:
     """A design that breaks the constraints is reported, but is not written as the optimum."""
     summary = {"format": FORMAT_VERSION} | result.summary()
     files = {

@@ -78,7 +78,8 @@ def _figures(points: Sequence[Analysis]) -> dict[str, str]:
                 drag = point.numbers()[name]
                 rows[f"{at}{label}, counts"] = "unknown" if drag is None else f"{drag / COUNT:.2f}"
             mark = " (largely separated)" * point.largely_separated
-            rows[f"{at}Separation"] = f"{point.solution.separation:.3f}{mark}"
+            share = point.solution.separation
+            rows[f"{at}Separation"] = "unknown" if share is None else f"{share:.3f}{mark}"
         for name, value in point.uncertainty.items():
             label = f"{at}Uncertainty of {name.capitalize()}{', counts' * (name == 'cd')}"
             rows[label] = f"{value / COUNT:.2f}" if name == "cd" else f"{value:.4f}"

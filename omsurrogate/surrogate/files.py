@@ -37,7 +37,7 @@ class _Description:
     outputs: tuple[str, ...] = ("cl", "cd", "cm", "cp")
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model. Its weights were trained in single precision, and are stored so."""
     network = model.network
     description = _Description(
@@ -54,7 +54,7 @@ def save_model(model: Model, path: Path) -> None:
         _DESCRIPTION_KEY: msgspec.json.encode(description).decode(),
     }
     weights = {name: value.float().contiguous() for name, value in network.weights.items()}
-    write_whole(path, safetensors.torch.save(weights, metadata))
+    write_whole(Path(path), safetensors.torch.save(weights, metadata))
 
 
 def load_model(source: str | os.PathLike[str] = "default") -> Model:

@@ -44,14 +44,14 @@ class Preconditioner:
         else:
             self._before, self._after = mixes, np.ascontiguousarray(modes.swapaxes(0, 1))
         cells.residual(at)
-        unmoved, pace = cells.residual(at, compact=True), (cells.inertia, time_step)
+        unmoved, timing = cells.residual(at, compact=True), (cells.inertia, time_step)
         for rows, plan, store in self._systems:
             blocks = np.empty((len(groups), len(rows), len(rows), cells.layout.size), np.float32)
             for column, mode in enumerate(modes[rows[0] : rows[-1] + 1]):
                 for of_colour, shares in zip(blocks, groups, strict=True):
                     moved = Iterate(displaced(at.state, mode, shares), at.alpha)
                     after = cells.residual(moved, compact=True)
-                    change = shifted_change(unmoved, after, *pace, mode, shares, STEP)
+                    change = shifted_change(unmoved, after, *timing, mode, shares, STEP)
                     transform(mixes[rows[0] : rows[-1] + 1], change, of_colour[column])
             sparse.factor(blocks, rows, self._transposed, plan, store)
 

@@ -11,10 +11,11 @@ from omsurrogate import Airfoil, load_model
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry import measures
-from omsurrogate.optimization.drag import minimize
-from omsurrogate.optimization.drag.case_file import read_case
-from omsurrogate.optimization.drag.constraints import Constraints, Thickness, geometric_bounds
-from omsurrogate.optimization.drag.problem import DragProblem, OperatingPoint
+from omsurrogate.optimization.case import solve
+from omsurrogate.optimization.case.case_file import read_case
+from omsurrogate.optimization.case.constraints import Constraints, Thickness, geometric_bounds
+from omsurrogate.optimization.case.points import OperatingPoint
+from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.report.results import write_results
 
 ROOT = Path(__file__).parents[1]
@@ -43,7 +44,7 @@ def read(text):
 
 def test_every_kind_of_constraint_holds_in_the_result_and_shows_in_the_report(rae):
     model, solver = load_model(), SkewedSolver()
-    result = minimize.minimize_verified(read(EXAMPLE), model, Ledger(solver), max_solves=24)
+    result = solve.solve_verified(read(EXAMPLE), model, Ledger(solver), max_solves=24)
     cruise, fast = result.optimum
     section = cruise.airfoil.section
     assert result.drag_reduction > 0.02
@@ -57,8 +58,8 @@ def test_every_kind_of_constraint_holds_in_the_result_and_shows_in_the_report(ra
     assert result.outcome.cost.solves == solver.attempts + len(solver.differentiated) <= 24
 
     failing = Ledger(SkewedSolver(fails=lambda number: True))
-    assert "diverged" in minimize.check_on_fine_mesh(result, model, failing).fine.failure
-    write_results(minimize.check_on_fine_mesh(result, model, Ledger(FinerSolver())), Path())
+    assert "diverged" in solve.check_on_fine_mesh(result, model, failing).fine.failure
+    write_results(solve.check_on_fine_mesh(result, model, Ledger(FinerSolver())), Path())
     written = json.loads(Path("result.json").read_text())
     assert written["optimum"]["cd"] == pytest.approx(0.75 * cruise.cd + 0.25 * fast.cd)
     fine = written["fine"]
@@ -76,7 +77,7 @@ def test_every_kind_of_constraint_holds_in_the_result_and_shows_in_the_report(ra
 @pytest.mark.parametrize(("name", "wanted"), [("rae2822", 0.004), ("sc20712", 0.0)])
 def test_the_trailing_edge_is_opened_or_closed_in_any_frame(name, wanted):
     airfoil = Airfoil(moved(Airfoil.load(name).coords, 50, 5, 2))
-    problem = DragProblem(
+    problem = DesignProblem(
         airfoil, (OperatingPoint(0.7, 6e6, 0.5),), Constraints(te_thickness=wanted)
     )
     before, after = airfoil.section, problem.start.section
@@ -160,10 +161,10 @@ def test_a_greatest_thickness_leaves_the_floor_in_place(rae, most, share):
 
 
 def test_an_unchecked_search_keeps_to_what_the_model_is_sure_of(rae, monkeypatch):
-    problem = DragProblem(rae, (OperatingPoint(0.734, 6.5e6, 0.8),))
-    (cautious,) = minimize.minimize_unverified(problem, load_model()).optimum
-    monkeypatch.setattr(minimize, "CAUTION", 0)
-    (bold,) = minimize.minimize_unverified(problem, load_model()).optimum
+    problem = DesignProblem(rae, (OperatingPoint(0.734, 6.5e6, 0.8),))
+    (cautious,) = solve.solve_unverified(problem, load_model()).optimum
+    monkeypatch.setattr(solve, "CAUTION", 0)
+    (bold,) = solve.solve_unverified(problem, load_model()).optimum
     assert cautious.uncertainty["cd"] < bold.uncertainty["cd"]
     assert cautious.cd == pytest.approx(bold.cd, abs=5e-4)
 

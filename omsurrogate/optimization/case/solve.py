@@ -1,4 +1,4 @@
-"""Solve a drag problem, with a solver's checks or on the surrogate alone."""
+"""Solve a design problem, with a solver's checks or on the surrogate alone."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from typing import Any
 import openmdao.api as om
 
 from omsurrogate import advice
-from omsurrogate.analysis.point import Analysis, analyze_at
+from omsurrogate.analysis.peak import peak
+from omsurrogate.analysis.point import Analysis
 from omsurrogate.analysis.source import Source
 from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.ledger import Ledger
@@ -26,9 +27,10 @@ from omsurrogate.errors import (
     SolverMissingError,
 )
 from omsurrogate.geometry.airfoil import Airfoil
-from omsurrogate.optimization.drag.assembly import assemble
-from omsurrogate.optimization.drag.problem import DragProblem
-from omsurrogate.optimization.drag.result import DragResult, Recheck
+from omsurrogate.optimization.case.assembly import assemble
+from omsurrogate.optimization.case.flows import analyses
+from omsurrogate.optimization.case.problem import DesignProblem
+from omsurrogate.optimization.case.result import DesignResult, Recheck
 from omsurrogate.optimization.driver import VerifiedDriver
 from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Cost
@@ -46,31 +48,34 @@ class _DriverAfterBaseline(VerifiedDriver):
         return ledger
 
 
-def minimize_verified(
-    problem: DragProblem, model: Model, ledger: Ledger, **options: Any
-) -> DragResult:
+def solve_verified(
+    problem: DesignProblem, model: Model, ledger: Ledger, **options: Any
+) -> DesignResult:
     """``options`` are those of `VerifiedDriver`. The baseline's solves count toward its budget."""
+    _check_outputs(problem, model)
     ledger = Ledger(ledger, folder=options.get("folder"))
     baseline = analyses(problem, problem.airfoil, model, ledger)
-    alphas = [point.flow.alpha for point in baseline]
-    setup = assemble(problem, alphas, partial(SurrogateAero, model=model))
+    setup = assemble(problem, baseline, partial(SurrogateAero, model=model))
     setup.driver = _DriverAfterBaseline(solver=ledger, **options)
     setup.setup()
     setup.run_driver()
     outcome = setup.driver.outcome
     optimum = [Analysis.of(solution) for solution in outcome.best.solutions.values()]
+    optimum = _at_stall(problem, optimum, model, ledger)
+    outcome = replace(outcome, cost=Cost.of(ledger))
     both = in_parallel([partial(p.with_mesh_error, ledger.recipe) for p in baseline + optimum])
     baseline, optimum = both[: len(baseline)], both[len(baseline) :]
-    return DragResult(problem, baseline, optimum, Source.of(model, ledger), outcome)
+    return DesignResult(problem, baseline, optimum, Source.of(model, ledger), outcome)
 
 
-def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
+def solve_unverified(problem: DesignProblem, model: Model) -> DesignResult:
     """Search the surrogate alone. The baseline and the optimum must both lie in its domain."""
+    _check_outputs(problem, model)
     try:
         baseline = analyses(problem, problem.airfoil, model, None)
     except OutsideDomainError as error:
         raise OutsideDomainError(advice.instead(error, advice.OPTIMIZE)) from None
-    found = model_optimum(problem, [point.flow.alpha for point in baseline], model, CAUTION)
+    found = model_optimum(problem, baseline, model, CAUTION)
     if found is None:
         raise OmsurrogateError(
             "The optimizer found no optimum of the surrogate that meets the constraints inside "
@@ -78,12 +83,13 @@ def minimize_unverified(problem: DragProblem, model: Model) -> DragResult:
         )
     airfoil, flows = found
     optimum = [Analysis.predicted(model, airfoil, flow) for flow in flows]
-    return DragResult(problem, baseline, optimum, Source.of(model, None))
+    optimum = _at_stall(problem, optimum, model, None)
+    return DesignResult(problem, baseline, optimum, Source.of(model, None))
 
 
 def model_optimum(
-    problem: DragProblem,
-    alphas: Sequence[float],
+    problem: DesignProblem,
+    baseline: Sequence[Analysis],
     model: Model,
     caution: float,
     least_margin: float = LEAST_MARGIN,
@@ -92,14 +98,14 @@ def model_optimum(
 
     Parameters
     ----------
-    alphas
-        Each point's first alpha, in degrees.
+    baseline
+        The baseline's flow at each node.
     caution
         This times each drag's uncertainty is added to that drag.
     least_margin
         The ``domain_margin`` that each point must keep.
     """
-    setup = assemble(problem, alphas, partial(SurrogateAero, model=model, strict=False), caution)
+    setup = assemble(problem, baseline, partial(SurrogateAero, model=model, strict=False), caution)
     setup.model.add_constraint("points.domain_margin", lower=least_margin)
     setup.driver = slsqp()
     setup.setup()
@@ -111,16 +117,18 @@ def model_optimum(
     except (om.AnalysisError, InputError):
         return None
     found = setup.get_val("points.alpha").tolist()
-    return airfoil, [point.flow(alpha) for point, alpha in zip(problem.points, found, strict=True)]
+    return airfoil, [
+        node.point.flow(alpha) for node, alpha in zip(problem.nodes, found, strict=True)
+    ]
 
 
-def check_on_fine_mesh(result: DragResult, model: Model, ledger: Ledger) -> DragResult:
-    """Solve the optimum again at each point's own lift or alpha."""
+def check_on_fine_mesh(result: DesignResult, model: Model, ledger: Ledger) -> DesignResult:
+    """Solve the optimum again at each node's own lift or alpha."""
     solve = partial(analyses, result.problem, result.optimum[0].airfoil, model)
     return replace(result, fine=_recheck(ledger, solve))
 
 
-def confirm(result: DragResult, ledger: Ledger) -> DragResult:
+def confirm(result: DesignResult, ledger: Ledger) -> DesignResult:
     """Solve the optimum again at each point's alpha, from the free stream."""
 
     def solve(own: Ledger) -> list[Analysis]:
@@ -140,8 +148,23 @@ def _recheck(ledger: Ledger, solve: Callable[[Ledger], list[Analysis]]) -> Reche
     return Recheck(ledger.recipe, points, Cost.of(ledger), failure)
 
 
-def analyses(
-    problem: DragProblem, airfoil: Airfoil, model: Model, solver: Solver | None
+def _check_outputs(problem: DesignProblem, model: Model) -> None:
+    limited = any(point.separation_max is not None for point in problem.points)
+    if limited and "separation" not in model.outputs:
+        raise InputError(
+            f"`separation_max` needs a model that predicts it, and `{model.name}` does not. "
+            'Adapt it with `outputs = ["separation"]` among the settings of `transfer`.'
+        )
+
+
+def _at_stall(
+    problem: DesignProblem, optimum: list[Analysis], model: Model, solver: Solver | None
 ) -> list[Analysis]:
-    """Of ``airfoil`` at each operating point: solved side by side, or predicted."""
-    return in_parallel([partial(analyze_at, model, solver, airfoil, p) for p in problem.points])
+    """The search took the node for Clmax only as high as its limit. This takes it to the peak."""
+    *others, last = optimum
+    if not problem.nodes[-1].for_cl_max:
+        return optimum
+    found = peak(
+        model, solver, last.airfoil, problem.nodes[-1].point, lambda one: one.cl, last.flow.alpha
+    )
+    return [*others, max(last, found, key=lambda one: one.cl)]

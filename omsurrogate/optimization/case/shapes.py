@@ -1,4 +1,4 @@
-"""The ways in which a drag problem may change its section."""
+"""The ways in which a design problem may change its section."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from omsurrogate.arrays import Array
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.bumps import Family, bump_basis
+from omsurrogate.geometry.cst import check_count
 from omsurrogate.geometry.ffd import FFD, MAX_CAGE_POINTS
 
 
@@ -59,7 +60,8 @@ class Cage:
         return FFD.around(coords, self.columns, self.rows, self.order).basis
 
     def __str__(self) -> str:
-        return f"an FFD cage of {self.columns} x {self.rows} points"
+        kind = "a cubic" if self.order == 4 else "an"
+        return f"{kind} FFD cage of {self.columns} x {self.rows} points"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,11 @@ class Bumps:
     count: int
     max_move: float
 
+    def __post_init__(self) -> None:
+        check_count(self.count)
+        if not 0 < self.max_move <= 1:
+            raise InputError("`max_move` is a change of each coefficient: above 0, and up to 1.")
+
     @property
     def free(self) -> list[int]:
         return list(range(2 * self.count))
@@ -78,4 +85,5 @@ class Bumps:
         return bump_basis(coords, self.family, self.count)
 
     def __str__(self) -> str:
-        return f"{self.count} {self.family} bumps on each surface"
+        family = "CST" if self.family == "cst" else "Hicks-Henne"
+        return f"{self.count} {family} shapes on each surface"

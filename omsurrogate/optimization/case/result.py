@@ -1,4 +1,4 @@
-"""What came of a drag problem."""
+"""What came of a design problem."""
 
 from __future__ import annotations
 
@@ -9,8 +9,14 @@ import numpy as np
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.analysis.source import Source
 from omsurrogate.geometry import measures
-from omsurrogate.optimization.drag.problem import DragProblem
-from omsurrogate.optimization.outcome import Cost, Outcome
+from omsurrogate.geometry.cst import CST
+from omsurrogate.optimization.case.constraints import without_reversals
+from omsurrogate.optimization.case.limits import limits_of
+from omsurrogate.optimization.case.problem import DesignProblem
+from omsurrogate.optimization.case.shapes import Bumps
+from omsurrogate.optimization.outcome import ConstraintValue, Cost, Outcome
+
+CST_COUNT = 12  # coefficients of each surface in a result, unless the problem itself has more
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +30,10 @@ class Recheck:
 
 
 @dataclass(frozen=True, eq=False)
-class DragResult:
-    """An `Analysis` for each point. ``outcome`` is None if no solver checked it."""
+class DesignResult:
+    """An `Analysis` for each of the problem's nodes. With no solver, ``outcome`` is None."""
 
-    problem: DragProblem
+    problem: DesignProblem
     baseline: list[Analysis]
     optimum: list[Analysis]
     source: Source
@@ -44,14 +50,41 @@ class DragResult:
         """As a share of the baseline's weighted drag."""
         return 1 - self.mean(self.optimum, "cd") / self.mean(self.baseline, "cd")
 
+    def figure(self, points: list[Analysis]) -> float:
+        """The objective of the ``baseline``, the ``optimum`` or a `Recheck`'s points."""
+        values = {name: np.array([getattr(p, name) for p in points]) for name in ("cl", "cd", "cp")}
+        known = {"mach": np.array([p.flow.mach for p in points]), "target": self.problem.targets}
+        return float(self.problem.weights @ self.problem.objective.figure(values | known))
+
+    def constraint_values(self) -> list[ConstraintValue]:
+        """Each limit of the problem, with the optimum's value."""
+        problem, section, rows = self.problem, self.optimum[0].airfoil.section, []
+        for number, node in enumerate(problem.nodes):
+            found = self.optimum[number]
+            values = found.numbers() | {"cp": found.cp.min()}
+            at = f", point {number + 1}" if len(problem.nodes) > 1 else ""
+            for output, lower, upper in limits_of(problem, node, self.baseline[number]):
+                label = "Clmax" if node.for_cl_max else output.capitalize() + at
+                rows.append(ConstraintValue(label, lower, float(values[output] or 0), upper))
+        for bound in problem.bounds:
+            label = bound.name.replace("_", " ").capitalize()
+            rows.append(ConstraintValue(label, bound.lower, bound.value(section), bound.upper))
+        if problem.constraints.no_reversals:
+            least = (
+                without_reversals(problem.start.section) @ measures.curvature(section).ravel()
+            ).min()
+            rows.append(ConstraintValue("Least margin to a reversal of curvature", 0, least, None))
+        return rows
+
     def mean(self, points: list[Analysis], name: str) -> float:
         """The weighted mean of one of the entries of `Analysis.numbers`; NaN if it is missing."""
-        values = [point.numbers()[name] for point in points]
-        return float(self.problem.weights @ np.array(values, dtype=float))
+        values = np.array([point.numbers()[name] for point in points], dtype=float)
+        weights = self.problem.weights
+        return float(weights[weights > 0] @ values[weights > 0])
 
     def summary(self) -> dict[str, object]:
         outcome, problem = self.outcome, self.problem
-        stated = {"points": [asdict(point) for point in problem.points]}
+        stated = {"objective": problem.objective.name, "points": list(map(asdict, problem.points))}
         return {
             "verified": outcome is not None,
             **self.source.summary(),
@@ -79,12 +112,17 @@ class DragResult:
         }
 
     def _design(self, points: list[Analysis]) -> dict[str, object]:
+        section, shape = points[0].airfoil.section, self.problem.cage
+        cst = CST.fitted_to(section, max(shape.count if isinstance(shape, Bumps) else 0, CST_COUNT))
         means = {name: self.mean(points, name) for name in points[0].numbers()}
         return {
             **{name: None if np.isnan(mean) else mean for name, mean in means.items()},
+            "objective": self.figure(points),
+            "cl_max": points[-1].cl if self.problem.nodes[-1].for_cl_max else None,
             "verified": points[0].verified,
             "largely_separated": any(point.largely_separated for point in points),
-            **measures.summary(points[0].airfoil.section),
+            **measures.summary(section),
+            "cst": {name: np.asarray(value).tolist() for name, value in cst._asdict().items()},
             "points": [point.summary() for point in points],
         }
 

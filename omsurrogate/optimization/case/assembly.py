@@ -1,0 +1,132 @@
+"""A design problem as an OpenMDAO one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import openmdao.api as om
+
+from omsurrogate.analysis.point import Analysis
+from omsurrogate.cfd.mesh import SHARP_GAP
+from omsurrogate.cfd.variables import CP_X
+from omsurrogate.components.aero import AeroComponent
+from omsurrogate.components.measures import AirfoilMeasures
+from omsurrogate.optimization.case.constraints import without_reversals
+from omsurrogate.optimization.case.limits import limits_of
+from omsurrogate.optimization.case.parts import Geometry, Linear, MeanFigure
+from omsurrogate.optimization.case.problem import DesignProblem
+from omsurrogate.optimization.case.shapes import Cage
+
+MAX_TURN = 6.0  # of alpha from the baseline's, in degrees
+_USUAL = {"cl": 1.0, "cm": 0.1, "cd": 0.01, "cp": 1.0, "separation": 0.1}
+_USUAL |= {"area": 0.1, "thickness": 0.1, "max_thickness": 0.1, "nose_radius": 0.01, "te_angle": 10}
+
+
+def point_name(node: int) -> str:
+    return f"point{node + 1}"
+
+
+def assemble(
+    problem: DesignProblem,
+    baseline: Sequence[Analysis],
+    new_aero: Callable[..., AeroComponent],
+    caution: float = 0.0,
+) -> om.Problem:
+    """The problem with no driver, and not yet set up.
+
+    Parameters
+    ----------
+    baseline
+        The baseline's flow at each node. It gives the first alphas, and the limits that are shares.
+    new_aero
+        Makes the component ``points`` from its options. It has the problem's nodes.
+    caution
+        This times each drag's uncertainty is added to that drag in the objective.
+    """
+    setup, nodes = om.Problem(reports=False), problem.nodes
+    group = setup.model
+    _add_shape(group, problem)
+    flows = {name: [getattr(one.flow, name) for one in baseline] for name in vars(baseline[0].flow)}
+    group.add_subsystem(
+        "points", new_aero(num_nodes=len(nodes), **flows), promotes_inputs=["coords"]
+    )
+
+    if turning := [n for n, node in enumerate(nodes) if node.is_free or node.point.cl is not None]:
+        first = np.array(flows["alpha"])[turning]
+        group.add_design_var(
+            "points.alpha", indices=turning, lower=first - MAX_TURN, upper=first + MAX_TURN
+        )
+    _add_limits(group, problem, baseline)
+
+    mean = MeanFigure(problem, caution)
+    group.add_subsystem("mean", mean, promotes_outputs=[("mean", problem.objective.name)])
+    for name in mean.inputs:
+        group.connect(f"points.{name}", f"mean.{name}")
+    group.add_objective(problem.objective.name, ref=problem.objective.usual)
+    return setup
+
+
+def _add_limits(group: om.Group, problem: DesignProblem, baseline: Sequence[Analysis]) -> None:
+    for n, node in enumerate(problem.nodes):
+        for name, lower, upper in limits_of(problem, node, baseline[n]):
+            ends = {"equals": lower} if lower == upper else {"lower": lower, "upper": upper}
+            size = len(CP_X) if name == "cp" else 1
+            group.add_constraint(
+                f"points.{name}",
+                indices=np.arange(n * size, (n + 1) * size),
+                flat_indices=True,
+                ref=_USUAL[name],
+                alias=f"{point_name(n)}.{name}",
+                **ends,
+            )
+    lifts = np.eye(len(problem.nodes))
+    if linked := {n: node for n, node in enumerate(problem.nodes) if node.follows is not None}:
+        apart = Linear(np.array([lifts[n] - lifts[node.follows] for n, node in linked.items()]))
+        group.add_subsystem("spread", apart, promotes_outputs=[("y", "lift_spread")])
+        group.connect("points.cl", "spread.x")
+        group.add_constraint(
+            "lift_spread", equals=np.array([node.offset for node in linked.values()])
+        )
+
+
+def _add_shape(group: om.Group, problem: DesignProblem) -> None:
+    start, cage, bounds = problem.start, problem.cage, problem.bounds
+    stations = [bound.x for bound in bounds if bound.x is not None]
+    further = [bound.measure for bound in bounds if bound.measure in AirfoilMeasures.FURTHER]
+    further += ["curvature"] * problem.constraints.no_reversals
+    group.add_subsystem(
+        "geometry", Geometry(cage.basis(start.coords), airfoil=start), promotes=["*"]
+    )
+    group.add_subsystem(
+        "measures", AirfoilMeasures(stations=stations, further=further), promotes=["*"]
+    )
+
+    chord = start.section.chord
+    move = cage.max_move * chord
+    group.add_design_var("shape", indices=cage.free, lower=-move, upper=move, ref=0.02 * chord)
+    for bound in bounds:
+        ends: dict[str, Any] = {"lower": bound.lower, "upper": bound.upper}
+        if bound.lower == bound.upper:
+            ends = {"equals": bound.lower}
+        if bound.x is not None:
+            ends |= {"indices": [stations.index(bound.x)], "alias": bound.name}
+        group.add_constraint(bound.measure, ref=_USUAL[bound.measure], **ends)
+    if problem.constraints.no_reversals:
+        signs = Linear(without_reversals(start.section))
+        group.add_subsystem("reversals", signs, promotes_outputs=[("y", "no_reversals")])
+        group.connect("curvature", "reversals.x")
+        group.add_constraint("no_reversals", lower=0)
+    if not isinstance(cage, Cage):
+        return
+    # A cage reaches past the trailing edge, so its free columns can still open or close a base.
+    if start.section.te_gap >= SHARP_GAP:
+        group.add_constraint("te_gap", equals=start.section.te_gap, ref=0.01)
+    # Alpha turns the section, so the cage need not: the nose stays, unless it is frozen anyway.
+    if any(number % cage.columns == 0 for number in cage.free):
+        nose = int(np.argmin(start.coords[:, 0]))
+        place = {"indices": [2 * nose + 1], "flat_indices": True}
+        group.add_constraint(
+            "coords", equals=start.coords[nose, 1], ref=chord, alias="nose", **place
+        )

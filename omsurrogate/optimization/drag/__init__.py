@@ -1,1 +1,0 @@
-"""The ready-made problem: least drag of one section, at one or more operating points."""
