@@ -6,6 +6,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from omsurrogate.analysis.envelope import buffet_onset as buffet_onset
+    from omsurrogate.analysis.envelope import cl_max as cl_max
+    from omsurrogate.analysis.envelope import divergence_mach as divergence_mach
     from omsurrogate.cfd.adflow import ADflow as ADflow
     from omsurrogate.cfd.builtin import Builtin as Builtin
     from omsurrogate.cfd.flow import Flow as Flow
@@ -50,6 +53,9 @@ _HOMES = {
     "Solver": "cfd.solver",
     "SurrogateAero": "components.surrogate",
     "VerifiedDriver": "optimization.driver",
+    "buffet_onset": "analysis.envelope",
+    "cl_max": "analysis.envelope",
+    "divergence_mach": "analysis.envelope",
     "ipopt": "optimization.optimizers",
     "load_model": "surrogate.files",
     "slsqp": "optimization.optimizers",

@@ -7,25 +7,30 @@ import numpy as np
 import pytest
 from fakes import SkewedSolver
 
-from omsurrogate import SolveError, load_model
+from omsurrogate import Airfoil, SolveError, load_model
+from omsurrogate.analysis.grid import Grid
 from omsurrogate.analysis.point import Condition
 from omsurrogate.analysis.polar import sweep
 from omsurrogate.cfd.atmosphere import reynolds_number
 from omsurrogate.errors import InputError
-from omsurrogate.report.polar import as_csv, polar_figure
+from omsurrogate.report.polar import as_csv
+from omsurrogate.report.polar_plot import polar_figure
+from omsurrogate.surrogate.model import Model
 
 POINT = "rae2822 --reynolds 6.5e6"
 
 
 def test_a_mach_sweep_leaves_points_outside_the_domain_empty(command):
-    found = json.loads(command(f"polar {POINT} --mach 0.86:0.6:0.02 --cl 0.6 --out run --json"))
-    assert found["mach"] == pytest.approx(np.linspace(0.6, 0.86, 14))
+    found = json.loads(command(f"polar {POINT} --mach 0.96:0.6:0.02 --cl 0.6 --out run --json"))
+    assert found["mach"] == pytest.approx(np.linspace(0.6, 0.96, 19))
     assert found["verified"] is False
     assert 0.7 < found["divergence_mach"] < 0.76
     one = json.loads(command(f"analyze {POINT} --mach 0.7 --cl 0.6 --json"))
-    assert [found[name][5] for name in ("alpha", "cd", "cd_uncertainty")] == [
-        one[name] for name in ("alpha", "cd", "cd_uncertainty")
-    ]
+    assert [found[name][5] for name in ("alpha", "cd", "cd_uncertainty")] == pytest.approx(
+        [one[name] for name in ("alpha", "cd", "cd_uncertainty")], rel=1e-9
+    )
+    assert found["lift_to_drag"][5] == pytest.approx(0.6 / one["cd"])
+    assert found["cl_max"] is found["buffet_cl"] is None
     with Path("run/polar.csv").open() as file:
         first, *_, last = csv.DictReader(file)
     assert (float(first["cd"]), first["status"]) == (found["cd"][0], "predicted")
@@ -55,7 +60,8 @@ def test_the_divergence_mach_of_a_known_drag_rise_and_a_failed_point(rae):
     polar = sweep(load_model(), Lock(), rae, "mach", conditions)
     assert polar.divergence_mach() == pytest.approx(0.6 + (0.1 / 80) ** (1 / 3), abs=5e-4)
     assert as_csv(polar).splitlines()[2].endswith(b",,,failed (not converged)")
-    assert polar_figure(polar).axes[0].get_legend().get_texts()[0].get_text() == "failed"
+    grid = Grid(replace(polar, swept="alpha"), [c.mach for c in conditions], [1])
+    assert polar_figure([grid]).axes[0].get_legend().get_texts()[0].get_text() == "failed"
     assert sweep(load_model(), Lock(), rae, "mach", conditions[2:8]).divergence_mach() is None
 
 
@@ -73,13 +79,18 @@ def test_a_polar_with_real_su2_is_stored_and_not_solved_twice(command):
     ("sweeps", "message"),
     [
         ("--mach 0.5 --alpha 1", "Sweep one"),
-        ("--mach 0.5,0.6 --alpha 1,2", "Sweep one"),
+        ("--mach 0.1:0.9:0.001 --alpha 0:9:0.01", "721,701 points. Give up to 5,000"),
+        ("--mach 0.5 --alpha 0,1" + " naca0012" * 8, "9 sections"),
+        ("--mach 0.5 --alpha 0,1 --table xfoil", "--out"),
+        ("--mach 0.5,0.6 --alpha 1 --table xfoil --out run", "needs a sweep of"),
+        ("--mach 0.5,0.6 --cl 0,1 --table c81 --out run", "2 to 99 alphas"),
+        ("--mach 0.5,0.6 --alpha -1,-1.0001 --table c81 --out run", "too narrow"),
         ("--mach 0.5 --alpha 0:4", "FIRST:LAST:STEP"),
         ("--mach 0.5 --alpha 0:4:0", "cannot be read"),
         ("--mach 0.5 --alpha 0:4:1e-12", "up to 1,000"),
         ("--mach 0.5 --alpha 0,nan", "Alpha nan"),
         ("--mach 0.5,0.6", "either cl or alpha"),
-        ("--mach 0.9,0.95 --alpha 1", "--solver builtin"),
+        ("--mach 0.95,0.97 --alpha 1", "--solver builtin"),
         ("--mach 0.5 --alpha 0,1 --altitude 9000 --chord 2", "either reynolds"),
     ],
 )
@@ -146,3 +157,51 @@ def test_clmax_is_the_first_peak_that_a_sweep_passes(rae, lifts, separation, cl_
 
     conditions = [Condition(0.3, 6e6, alpha=alpha) for alpha in range(len(lifts))]
     assert sweep(load_model(), Scripted(), rae, "alpha", conditions).cl_max() == cl_max
+
+
+def test_a_map_is_one_evaluation_and_agrees_with_its_single_sweeps(command, monkeypatch):
+    calls, assess = [], Model.assess
+    monkeypatch.setattr(Model, "assess", lambda *given: calls.append(1) or assess(*given))
+    both = json.loads(command(f"polar {POINT} --mach 0.7:0.76:0.01 --alpha 0:4:0.5 --json"))
+    assert len(calls) == 1
+    assert both["mach"] == np.repeat(both["grid"]["mach"], 9).tolist()
+    assert both["alpha"] == both["grid"]["alpha"] * 7
+    lift = json.loads(command(f"polar {POINT} --mach 0.74 --alpha 0:4:0.5 --json"))
+    rise = json.loads(command(f"polar {POINT} --mach 0.7:0.76:0.01 --alpha 1 --json"))
+    assert both["cd"][36:45] == pytest.approx(lift["cd"])
+    assert both["buffet_cl"][4] == pytest.approx(lift["buffet_cl"])
+    assert both["divergence_mach"][2] == pytest.approx(rise["divergence_mach"], abs=1e-9)
+
+
+@pytest.mark.parametrize("sweeps", ["--mach 0.6,0.7 --cl 0.3,0.5", "--mach 0.5:0.8:0.1 --cl 0.3"])
+def test_several_sections_are_overlaid_and_their_names_stay_text(command, rae, sweeps):
+    np.savetxt("odd.dat", rae.coords, header="@SUM(A) $\\frac{$", comments="")
+    Airfoil(rae.coords * [1, 4], "far too thick").save("thick.dat")
+    line = f"polar {sweeps} --reynolds 6e6 --json"
+    odd, thick = json.loads(command(f"{line} odd.dat thick.dat --out run"))["sections"]
+    assert odd == json.loads(command(f"{line} odd.dat"))
+    assert thick["status"] == ["outside the domain"] * 4
+    with Path("run/polar.csv").open() as file:
+        rows = [(row["section"], row["airfoil"]) for row in csv.DictReader(file)]
+    assert rows == [("1", "'@SUM(A) $\\frac{$")] * 4 + [("2", "far too thick")] * 4
+
+
+def test_a_models_further_outputs_are_shown_as_a_solvers_are(command, monkeypatch):
+    further, assess = ("cd_friction", "cd_pressure", "separation", "cf"), Model.assess
+
+    def with_further(model, inputs):
+        found = assess(model, inputs)
+        cd, cp = found.values["cd"], found.values["cp"]
+        found.values.update(zip(further, (cd / 4, cd * 0.75, 0 * cd + 0.3, cp / 100), strict=True))
+        return found
+
+    monkeypatch.setattr(Model, "assess", with_further)
+    monkeypatch.setattr(Model, "outputs", ("cl", "cd", "cm", "cp", *further))
+    found = json.loads(command(f"polar {POINT} --mach 0.6 --alpha 0,1 --out run --json"))
+    one = json.loads(command(f"analyze {POINT} --mach 0.6 --alpha 1 --json"))
+    for name in further:
+        assert found[name][1] == pytest.approx(one[name])
+    assert found["status"] == ["predicted, largely separated"] * 2
+    assert "cd_friction,cd_pressure,separation" in Path("run/polar.csv").read_text()
+    printed = command(f"analyze {POINT} --mach 0.6 --alpha 1")
+    assert all(text in printed for text in ("largely separated", "cd_friction", "0.300 of the"))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from omsurrogate.arrays import Array, Named
+from omsurrogate.arrays import Array, Named, Values
 from omsurrogate.cfd.atmosphere import Length, reynolds_number
-from omsurrogate.cfd.flow import Flow, Solution
+from omsurrogate.cfd.flow import LARGELY_SEPARATED, Flow, Solution
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.solvers import solver_named
@@ -17,7 +18,7 @@ from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS, CP_X, scalars
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.inputs import network_inputs
-from omsurrogate.surrogate.model import Model, Prediction
+from omsurrogate.surrogate.model import Model
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,13 @@ class Condition:
     def flow(self, alpha: float) -> Flow:
         return Flow(self.mach, alpha, self.reynolds_number)
 
-    def describe(self, but: str = "") -> str:
-        """All that it states, less the quantity named in ``but``."""
+    def describe(self, but: str = "", nor: str = "") -> str:
+        """All that it states, less the quantities named in ``but`` and ``nor``."""
         labels = {"mach": "Mach", "reynolds": "Re", "cl": "Cl"}
         return ", ".join(
             f"{labels.get(name, name)} {value if isinstance(value, str) else format(value, 'g')}"
             for name in ("mach", "reynolds", "altitude", "chord", "cl", "alpha")
-            if name != but and (value := getattr(self, name)) is not None
+            if name not in (but, nor) and (value := getattr(self, name)) is not None
         )
 
 
@@ -85,7 +86,16 @@ class Analysis:
 
     @property
     def largely_separated(self) -> bool:
-        return self.solution is not None and self.solution.largely_separated
+        return (self.output("separation") or 0) > LARGELY_SEPARATED
+
+    @property
+    def lift_to_drag(self) -> float | None:
+        """None if the drag is not positive, as an inviscid one may not be."""
+        return self.cl / self.cd if self.cd > 0 else None
+
+    def output(self, name: str) -> Values:
+        """An output beyond the basic ones, such as ``cf``; None if the source does not give it."""
+        return self.further.get(name) if self.solution is None else getattr(self.solution, name)
 
     @classmethod
     def of(cls, solution: Solution) -> Analysis:
@@ -98,14 +108,20 @@ class Analysis:
     ) -> Analysis:
         """Raises `OutsideDomainError` outside the model's domain, unless ``anywhere``."""
         if anywhere:
-            found = Prediction(**model.assess(network_inputs(airfoil.section, vars(flow))).values)
+            found = model.assess(network_inputs(airfoil.section, vars(flow))).values
         else:
-            found = model.predict(airfoil, **vars(flow))
-        values = float(found.cl), float(found.cd), float(found.cm), found.cp
-        uncertainty = {name: float(getattr(found, f"{name}_uncertainty")) for name in COEFFICIENTS}
-        further = {
-            name: getattr(found, name) for name in model.outputs if name not in BASIC_OUTPUTS
-        }
+            found = vars(model.predict(airfoil, **vars(flow)))
+        return cls.of_prediction(model, airfoil, flow, found)
+
+    @classmethod
+    def of_prediction(
+        cls, model: Model, airfoil: Airfoil, flow: Flow, found: Mapping[str, Values]
+    ) -> Analysis:
+        """From the model's outputs for one flow, and their uncertainties."""
+        values = float(found["cl"]), float(found["cd"]), float(found["cm"]), found["cp"]
+        uncertainty = {name: float(found[f"{name}_uncertainty"]) for name in COEFFICIENTS}
+        further = {name: found[name] for name in model.outputs if name not in BASIC_OUTPUTS}
+        further |= {name: float(further[name]) for name in scalars(further)}
         return cls(airfoil, flow, *values, uncertainty=uncertainty, further=further)
 
     def with_mesh_error(self, recipe: str) -> Analysis:
@@ -121,7 +137,7 @@ class Analysis:
         """The flow and the outputs by name. One that the solver did not give is None."""
         numbers = vars(self.flow) | {"cl": self.cl, "cd": self.cd, "cm": self.cm}
         if self.solution is None:
-            numbers |= {name: float(self.further[name]) for name in scalars(self.further)}
+            numbers |= {name: self.further[name] for name in scalars(self.further)}
             return numbers | {
                 f"{name}_uncertainty": size for name, size in self.uncertainty.items()
             }
@@ -130,8 +146,7 @@ class Analysis:
 
     def distributions(self) -> dict[str, list[float] | None]:
         """Cp, and Cf if it is known, at the stations ``x``."""
-        cf = self.further.get("cf") if self.solution is None else self.solution.cf
-        along = {"x": CP_X, "cp": self.cp, "cf": cf}
+        along = {"x": CP_X, "cp": self.cp, "cf": self.output("cf")}
         return {name: None if values is None else values.tolist() for name, values in along.items()}
 
     def summary(self) -> dict[str, object]:

@@ -4,98 +4,104 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from omsurrogate.analysis import boundaries
+from omsurrogate.analysis.batch import Point, analyze_all, results_among
+from omsurrogate.analysis.boundaries import Reading
 from omsurrogate.analysis.point import Analysis, Condition, analyze_at
 from omsurrogate.analysis.source import Source
 from omsurrogate.arrays import Array
-from omsurrogate.cfd.flow import ATTACHED
-from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.cfd.solver import Solver
-from omsurrogate.cfd.variables import COEFFICIENTS, scalars
-from omsurrogate.errors import Failure, OutsideDomainError, SolveError
+from omsurrogate.cfd.variables import COEFFICIENTS, OUTPUTS, scalars
+from omsurrogate.errors import SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.model import Model
 
-DIVERGENCE_SLOPE = 0.1  # of Cd by Mach
 Swept = Literal["alpha", "cl", "mach"]
-NoResult = OutsideDomainError | SolveError
+Row = dict[str, float | str | None]
 _NUMBERS = ("mach", "reynolds", "alpha", *COEFFICIENTS)
 _UNCERTAINTIES = tuple(f"{name}_uncertainty" for name in COEFFICIENTS)
 
 
 @dataclass(frozen=True, eq=False)
 class Polar:
-    """For each condition, its `Analysis` or why it has none."""
+    """For each condition, its `Analysis` or why it has none. The source gives the ``outputs``."""
 
     airfoil: Airfoil
     swept: Swept
     conditions: Sequence[Condition]
-    points: list[Analysis | NoResult]
+    points: list[Point]
     source: Source
+    outputs: Sequence[str]
 
-    def rows(self) -> list[dict[str, float | str | None]]:
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        solver: Solver | None,
+        airfoil: Airfoil,
+        swept: Swept,
+        conditions: Sequence[Condition],
+        on_point: Callable[[], None] = lambda: None,
+    ) -> Polar:
+        """The arguments are as for `analyze_all`. It may be that no point has a result."""
+        points = analyze_all(model, solver, airfoil, conditions, on_point)
+        outputs = model.outputs if solver is None else tuple(OUTPUTS)
+        return cls(airfoil, swept, conditions, points, Source.of(model, solver), outputs)
+
+    @cached_property
+    def results(self) -> list[Analysis]:
+        return results_among(self.points)
+
+    @cached_property
+    def rows(self) -> list[Row]:
         """A point with no result keeps what was asked of it, and has None for the rest."""
-        further = scalars() if self.source.verified else _UNCERTAINTIES
+        uncertainties = () if self.source.verified else _UNCERTAINTIES
+        names = (*_NUMBERS, *uncertainties, *scalars(self.outputs), "lift_to_drag")
         rows = []
         for asked, found in zip(self.conditions, self.points, strict=True):
             if isinstance(found, Analysis):
-                values, status = found.numbers(), "solved" if found.verified else "predicted"
-                status += ", largely separated" * found.largely_separated
+                values = found.numbers() | {"lift_to_drag": found.lift_to_drag}
             else:
                 values = vars(asked) | {"reynolds": asked.reynolds_number}
-                status = "outside the domain"
-                if isinstance(found, SolveError):
-                    status = f"failed ({found.reason.words})"
-            rows.append(
-                {name: values.get(name) for name in (*_NUMBERS, *further)} | {"status": status}
-            )
+            rows.append({name: values.get(name) for name in names} | {"status": _status(found)})
         return rows
 
     def column(self, name: str) -> Array:
-        """NaN at the points that have no result."""
-        found = (p.numbers().get(name, 0) if isinstance(p, Analysis) else None for p in self.points)
-        return np.array(list(found), dtype=float)
+        """NaN at the points that have no result, and 0 for an uncertainty that a solver lacks."""
+        pairs = zip(self.rows, self.points, strict=True)
+        return np.array(
+            [row.get(name, 0) if isinstance(p, Analysis) else None for row, p in pairs], float
+        )
+
+    def stall(self) -> Reading | None:
+        """Of an alpha sweep, as `boundaries.stall` finds it."""
+        return boundaries.stall(self.points) if self.swept == "alpha" else None
+
+    def buffet(self) -> Reading | None:
+        """Of a viscous sweep of alpha or lift, as `boundaries.buffet` estimates it."""
+        has_break = self.swept != "mach" and not self.source.is_inviscid
+        return boundaries.buffet(self.points) if has_break else None
+
+    def divergence(self) -> Reading | None:
+        """Of a Mach sweep, as `boundaries.divergence` finds it."""
+        return boundaries.divergence(self.points) if self.swept == "mach" else None
 
     def cl_max(self) -> float | None:
-        """The lift at an alpha sweep's first peak; None if the sweep does not pass one.
+        """The lift at `stall`; None if the sweep does not pass it."""
+        return _value(self.stall())
 
-        The last result counts as a peak if it is separating, and no steady flow is found after it.
-        """
-        solved = [point for point in self.points if isinstance(point, Analysis)]
-        lifts, last = [point.cl for point in solved], self.points[-1]
-        if (
-            isinstance(last, SolveError)
-            and last.reason is Failure.NOT_CONVERGED
-            and _is_separating(solved[-1])
-        ):
-            lifts.append(-np.inf)
-        threes = zip(lifts, lifts[1:], lifts[2:], strict=False)
-        peaks = (lift for before, lift, after in threes if lift > max(before, after, 0))
-        return next(peaks, None) if self.swept == "alpha" else None
-
-    def drag_slopes(self) -> tuple[Array, Array]:
-        """Of a Mach sweep: the middle of each interval, and the slope of Cd across it."""
-        mach = self.column("mach")
-        return (mach[1:] + mach[:-1]) / 2, np.diff(self.column("cd")) / np.diff(mach)
+    def buffet_cl(self) -> float | None:
+        """The estimated lift at `buffet` onset; None if the sweep does not pass it."""
+        return _value(self.buffet())
 
     def divergence_mach(self) -> float | None:
-        """Where `drag_slopes` first rise through `DIVERGENCE_SLOPE`; None if they do not."""
-        if self.swept != "mach":
-            return None
-        mach, slopes = self.drag_slopes()
-        rising = np.flatnonzero((slopes[:-1] < DIVERGENCE_SLOPE) & (slopes[1:] >= DIVERGENCE_SLOPE))
-        if not rising.size:
-            return None
-        pair = slice(rising[0], rising[0] + 2)
-        return float(np.interp(DIVERGENCE_SLOPE, slopes[pair], mach[pair]))
-
-
-def _is_separating(point: Analysis) -> bool:
-    return point.solution is not None and (point.solution.separation or 0) > ATTACHED
+        """The Mach number at `divergence`; None if the sweep does not pass it."""
+        return _value(self.divergence())
 
 
 def sweep(
@@ -104,24 +110,32 @@ def sweep(
     airfoil: Airfoil,
     swept: Swept,
     conditions: Sequence[Condition],
-    on_point: Callable[[], None] = lambda: None,
 ) -> Polar:
-    """Points do not start from each other, so each is what `analyze_at` gives alone.
-
-    If no point has a result, the first one's error is raised.
-    """
-
-    def at(condition: Condition) -> Analysis | NoResult:
-        try:
-            return analyze_at(model, solver, airfoil, condition)
-        except (OutsideDomainError, SolveError) as error:
-            return error
-        finally:
-            on_point()
-
+    """`Polar.of` the conditions in rising order. If no point has a result, this raises."""
     ordered = sorted(set(conditions), key=lambda condition: getattr(condition, swept))
-    points = in_parallel([partial(at, condition) for condition in ordered])
-    failures = [point for point in points if not isinstance(point, Analysis)]
-    if len(failures) == len(points):
-        raise failures[0]
-    return Polar(airfoil, swept, ordered, points, Source.of(model, solver))
+    polar = Polar.of(model, solver, airfoil, swept, ordered)
+    require_a_result(model, [polar])
+    return polar
+
+
+def require_a_result(model: Model, polars: Sequence[Polar]) -> None:
+    """Raise the first point's error if no point of any polar has a result."""
+    if any(polar.results for polar in polars):
+        return
+    first = polars[0]
+    if isinstance(first.points[0], SolveError):
+        raise first.points[0]
+    analyze_at(model, None, first.airfoil, first.conditions[0])  # names the limit that it is past
+
+
+def _value(reading: Reading | None) -> float | None:
+    return None if reading is None else reading.value
+
+
+def _status(point: Point) -> str:
+    if isinstance(point, Analysis):
+        status = "solved" if point.verified else "predicted"
+        return status + ", largely separated" * point.largely_separated
+    if isinstance(point, SolveError):
+        return f"failed ({point.reason.words})"
+    return "outside the domain"

@@ -47,6 +47,11 @@ class Source:
         return self.model is None
 
     @property
+    def is_inviscid(self) -> bool:
+        physics = Recipe(self.name).physics if self.verified else self.name.split()[0]
+        return physics == "euler"
+
+    @property
     def assumption(self) -> str:
         """A clause on the flow to append to a statement of the result; empty if none is known."""
         return ", in fully turbulent flow" * self.turbulent

@@ -96,7 +96,8 @@ def _texts(found: Analysis) -> dict[str, str]:
         values["cd_mesh_error"] += " more than a very fine mesh would give at this lift"
     if found.solution:
         values.setdefault("cd_mesh_error", "not estimated")
-        values["separation"] = f"{found.solution.separation:.3f} of the chord"
+    if (separation := found.output("separation")) is not None:
+        values["separation"] = f"{separation:.3f} of the chord"
     return values
 
 

@@ -10,12 +10,30 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 GREY, BLUE, RED = "#808080", "#1660a8", "#c0392b"
+LABELS = {
+    "alpha": "Alpha, deg",
+    "cl": "Cl",
+    "cd": "Cd, counts",
+    "cm": "Cm",
+    "mach": "Mach",
+    "lift_to_drag": "L/D",
+}
 
 
 def new_figure(height: float, x_label: str, y_label: str) -> tuple[Figure, Axes]:
     """A figure with one set of axes, 8 inches wide and ``height`` inches high."""
     figure = Figure(figsize=(8, height), layout="constrained")
     return figure, labelled(figure.add_subplot(), x_label, y_label)
+
+
+def panels(count: int, height: float, bottom: float = 0.5) -> tuple[Figure, list[Axes]]:
+    """A figure with a row of axes. Its margins are fixed, in inches, which halves its cost."""
+    figure = Figure(figsize=(10, height))
+    margins = {"left": 0.075, "right": 0.985, "bottom": bottom / height, "top": 1 - 0.35 / height}
+    row = figure.subplots(1, count, squeeze=False, gridspec_kw=margins | {"wspace": 0.28})[0]
+    for axes in row:
+        axes.locator_params(nbins=5)
+    return figure, list(row)
 
 
 def labelled(axes: Axes, x_label: str, y_label: str) -> Axes:
