@@ -36,7 +36,7 @@ def test_a_prediction_is_labelled_as_one(cli):
     [
         (f"analyze rae2822 {POINT}", "either cl or alpha"),
         ("analyze rae2822 --mach 0.7 --reynolds 6.5 --alpha 1", "such as 6.5e6"),
-        ("analyze rae2822 --mach 0.9 --reynolds 6e6 --alpha 1", "--solver builtin"),
+        ("analyze rae2822 --mach 0.97 --reynolds 6e6 --alpha 1", "--solver builtin"),
         ("info missing.dat", "not a file"),
     ],
 )
@@ -83,7 +83,7 @@ def test_the_main_job_is_what_su2_and_a_cold_analysis_confirm(cli):
     assert optimum["cd"] < 0.75 * result["baseline"]["cd"]
     assert optimum["nose_radius"] >= result["baseline"]["nose_radius"]
     report = Path("run/report.html").read_text(encoding="utf-8")
-    assert report.count("<img") == 4
+    assert report.count("<img") == 7
     assert "fully turbulent" in report
     assert result["recipe"] == "builtin-rans-coarse-v1"
     assert result["confirmation"]["recipe"] == "su2-rans-coarse-v1"

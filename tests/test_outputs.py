@@ -176,4 +176,4 @@ def test_the_report_lists_failed_solves_and_keeps_a_name_as_text(rae):
     assert "Flow at Mach 0.7, alpha 2.000, diverged" in page
     assert "Adjoint at Mach 0.7, alpha 2.000, not converged" in page
     assert "altitude 30000 ft" in page
-    assert page.count(' src="') == page.count(' src="data:') == 3
+    assert page.count(' src="') == page.count(' src="data:') == 4

@@ -38,6 +38,7 @@ def test_a_run_has_openmdaos_own_reports_and_ours(monkeypatch):
     reports = {path.name: path.read_text("utf-8") for path in prob.get_reports_dir().iterdir()}
     assert {"driver_scaling_report.html", "opt_report.html", "n2.html"} <= set(reports)
     assert f"to {prob['cd'].item():.6g}." in reports["omsurrogate.html"]
+    assert "Divergence Mach at Cl" in reports["omsurrogate.html"]
     _, area, moment = prob.driver.outcome.constraints
     assert area == pytest.approx(("area", 0.0778, prob["area"].item(), None))
     assert moment == pytest.approx(("cm", -0.5, prob["cm"].item(), 0.25))

@@ -79,6 +79,13 @@ def optimize(
     fine_check: Annotated[
         bool, Option("--fine-check", help="Solve the result on the fine mesh too.")
     ] = False,
+    solve_off_design: Annotated[
+        bool,
+        Option(
+            "--solve-off-design",
+            help="Solve Clmax, buffet onset and the drag nearby, which are otherwise predicted.",
+        ),
+    ] = False,
     vtk: Annotated[
         bool, Option("--vtk", help="Write the result's mesh and flows, for ParaView.")
     ] = False,
@@ -97,8 +104,10 @@ def optimize(
     stated_as_text = {"altitude": altitude, "chord": chord, "nose_radius": nose_radius}
     problem, out = _problem(airfoil, stated | stated_as_text, out)
     network, cfd = load_model(model), options.solver(verify, mesh)
-    if (fine_check or vtk) and cfd is None:
-        raise InputError("--fine-check and --vtk need a solver. Leave out --verify none.")
+    if (fine_check or solve_off_design or vtk) and cfd is None:
+        raise InputError(
+            "--solve-off-design, --fine-check and --vtk need a solver. Leave out --verify none."
+        )
     judge = options.solver(confirm, mesh) if confirm else None
     getattr(judge, "version", None)  # a missing SU2 is named now, and not after the search
     with claimed(out, RESULTS, overwrite, [model]):
@@ -123,6 +132,10 @@ def optimize(
         if judge and result.feasible:
             with status.status(f"Confirming with {judge.recipe}"):
                 result = solve.confirm(result, Ledger(judge, folder=out / SOLVES))
+        with status.status("Comparing away from the design point"):
+            solves = solve_off_design and result.feasible
+            ledger = Ledger(cfd, folder=out / SOLVES) if cfd and solves else None
+            result = result.with_off_design(network, ledger)
         report = write_results(result, out, vtk)
     if result.outcome and not result.feasible:
         raise OmsurrogateError(f"{result.outcome.message} See {report}.")
@@ -173,8 +186,13 @@ def show_check(unit: float, check: Check) -> None:
 
 def _show_result(result: DesignResult, report: Path) -> None:
     from omsurrogate.report.case import page_of
+    from omsurrogate.report.off_design import verdict
+    from omsurrogate.report.tables import points_as_text
 
     page = page_of(result)
     rows = {name: f"{before:>9} -> {after:>9}" for name, before, after in page.comparison}
     show(rows, as_json=False, title=page.headline)
-    print(*page.remarks, f"Report: {report}", sep="\n")
+    if points := page.points:
+        print(*points_as_text(points, [name for name, *_ in page.flows]), sep="\n")
+    elsewhere = verdict(result.off_design) if result.off_design else []
+    print(*page.remarks, *elsewhere, f"Report: {report}", sep="\n")

@@ -12,8 +12,9 @@ from omsurrogate.report.page import Page
 def page_of(result: DesignResult) -> Page:
     problem, objective, several = result.problem, result.problem.objective, len(result.optimum) > 1
     names = [node.describe() for node in problem.nodes]
-    weighted = [f"{name} (weight {w:.3g})" for name, w in zip(names, problem.weights, strict=True)]
-    where = "; ".join(weighted if several else names)
+    where = f"the {len(names)} points below" if several else names[0]
+    if several:
+        names = [f"{name}, weight {w:.3g}" for name, w in zip(names, problem.weights, strict=True)]
     means = [(f"{'Weighted ' * several}{objective.label}", *_figures(result))]
     return Page(
         title=problem.airfoil.name,
@@ -30,6 +31,8 @@ def page_of(result: DesignResult) -> Page:
             *_on_fine_mesh(result),
             *_confirmed(result),
         ],
+        off_design=result.off_design,
+        design=result.design_node,
     )
 
 

@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.cfd.field import Field
-from omsurrogate.cfd.variables import CP_X
+from omsurrogate.cfd.variables import CP_STATIONS, CP_X
 from omsurrogate.cfd.wall import sonic_cp
+from omsurrogate.geometry import measures
 from omsurrogate.optimization.outcome import Outcome
-from omsurrogate.report.style import BLUE, GREY, RED, new_figure
+from omsurrogate.report.style import BLUE, GREY, RED, labelled, new_figure, panels
 
 SONIC_REACH = 1.0  # of Cp: a sonic line farther than this above the curves is only named
 WINDOW = (-0.25, 1.3, -0.35, 0.75)  # of the contours, in chords
+_DESIGNS = ("baseline", "optimized")
+_SMALL_LEGEND = {"ncols": 2, "frameon": False, "fontsize": "small", "labelspacing": 0.1}
 
 
 def shape_figure(baseline: Analysis, optimum: Analysis) -> Figure:
@@ -29,9 +33,47 @@ def shape_figure(baseline: Analysis, optimum: Analysis) -> Figure:
     return figure
 
 
+def change_figure(baseline: Analysis, optimum: Analysis) -> Figure:
+    """How far each surface has moved, magnified, and its curvature before and after."""
+    figure, (moved, bent) = panels(2, 3.3)
+    before, after = baseline.airfoil.section, optimum.airfoil.section
+    changes = 100 * (after.sample(CP_STATIONS) - before.sample(CP_STATIONS)).imag
+    curvatures = measures.curvature(before), measures.curvature(after)
+    for side, (name, line) in enumerate((("upper", "-"), ("lower", "-."))):
+        moved.plot(CP_STATIONS, changes[side], line, color=BLUE, label=f"{name} surface")
+        for label, values, colour in zip(_DESIGNS, curvatures, (GREY, BLUE), strict=True):
+            x = measures.CURVATURE_STATIONS
+            bent.plot(x, values[side], line, color=colour, label=f"{label}, {name}")
+    for axes, label in ((moved, "Move upward, % of chord"), (bent, "Curvature, convex positive")):
+        labelled(axes, "x/c", label).axhline(0, color="black", linewidth=0.5)
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.97), **_SMALL_LEGEND)
+    return figure
+
+
 def pressure_figure(curves: Mapping[str, Analysis]) -> Figure:
     """Cp of one or two analyses, given by their labels, with the sonic line of the last."""
     figure, axes = new_figure(3.8, "x/c", "Cp")
+    _pressure(axes, curves)
+    return figure
+
+
+def surface_figure(curves: Mapping[str, Analysis]) -> Figure:
+    """As `pressure_figure`, with Cf beside it if all of the analyses have that."""
+    has_friction = all(found.output("cf") is not None for found in curves.values())
+    figure, (pressure, *friction) = panels(1 + has_friction, 4)
+    _pressure(labelled(pressure, "x/c", "Cp"), curves)
+    for axes in friction:
+        labelled(axes, "x/c", "Cf, thousandths").axhline(0, color="black", linewidth=0.5)
+        upper, lower = slice(len(CP_STATIONS) + 1), slice(len(CP_STATIONS), None)
+        for found, colour in zip(curves.values(), (GREY, BLUE), strict=True):
+            cf, line = 1000 * found.output("cf"), "-" if found.verified else "--"
+            (thick,) = axes.plot(CP_X[upper], cf[upper], line, color=colour)
+            (thin,) = axes.plot(CP_X[lower], cf[lower], line, color=colour, linewidth=0.6)
+        axes.legend([thick, thin], ["upper surface", "lower surface"], loc="upper right")
+    return figure
+
+
+def _pressure(axes: Axes, curves: Mapping[str, Analysis]) -> None:
     for (label, found), colour in zip(curves.items(), (GREY, BLUE)[-len(curves) :], strict=True):
         name = label if found.verified else f"{label}, unverified"
         name += ", largely separated" * found.largely_separated
@@ -42,7 +84,6 @@ def pressure_figure(curves: Mapping[str, Analysis]) -> Figure:
     axes.plot([0, 1], height, ":", color=RED, label=f"sonic, Cp {sonic:.2f}")
     axes.invert_yaxis()
     axes.legend()
-    return figure
 
 
 def mach_figure(fields: Mapping[str, Field]) -> Figure:

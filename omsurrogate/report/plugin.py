@@ -27,5 +27,6 @@ def _write(driver: VerifiedDriver) -> None:
 
     problem = internals.problem_of(driver)
     if driver.outcome is not None:
-        page = Page.of(driver.outcome, internals.name_of(problem))
+        model = next(iter(driver.corrections.values())).aero.model
+        page = Page.of(driver.outcome, internals.name_of(problem), model)
         write_whole(problem.get_reports_dir() / f"{NAME}.html", page.render().encode())

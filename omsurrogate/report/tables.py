@@ -16,6 +16,8 @@ _DRAGS = {
     "cd_pressure": "Pressure drag",
     "cd_mesh_error": "Mesh error in Cd",
 }
+_ALONE = ("Uncertainty of Cl", "Uncertainty of Cm")  # too many columns for a table of points
+_IN_TERMINAL = ("Cd, counts", "Uncertainty of Cd, counts", "Cm", "Separation")
 
 
 def headline(outcome: Outcome, gain: str) -> str:
@@ -42,9 +44,36 @@ def remarks(outcome: Outcome) -> list[str]:
 def comparison(
     baseline: Sequence[Analysis], optimum: Sequence[Analysis]
 ) -> list[tuple[str, str, str]]:
-    """Each quantity's name, and its value before and after."""
-    before, after = _figures(baseline), _figures(optimum)
+    """Each quantity's name, and its value before and after. Several points go to `points`."""
+    before, after = (
+        (_flow(some[0]) if len(some) == 1 else {}) | _shape(some[0]) for some in (baseline, optimum)
+    )
     return [(name, before[name], after[name]) for name in before]
+
+
+def points(
+    baseline: Sequence[Analysis], optimum: Sequence[Analysis]
+) -> list[dict[str, tuple[str, str]]]:
+    """A row for each of several points: each quantity before and after, by its label."""
+    rows = []
+    for pair in zip(baseline, optimum, strict=True) if len(optimum) > 1 else ():
+        before, after = map(_flow, pair)
+        rows.append({name: (before[name], after[name]) for name in before if name not in _ALONE})
+    return rows
+
+
+def points_as_text(rows: Sequence[dict[str, tuple[str, str]]], names: Sequence[str]) -> list[str]:
+    """The main columns of `points` for a terminal, with each point's name at its line's end."""
+    shown = [name for name in _IN_TERMINAL if name in rows[0]]
+    lines = [["point", *shown]]
+    lines += [
+        [str(n), *(" -> ".join(row[c]) for c in shown)] for n, row in enumerate(rows, start=1)
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return [
+        "  ".join(["", *map(str.rjust, line, widths), name]).rstrip()
+        for line, name in zip(lines, ["", *names], strict=True)
+    ]
 
 
 def check_row(check: Check, unit: float) -> tuple[str, ...]:
@@ -63,28 +92,29 @@ def check_row(check: Check, unit: float) -> tuple[str, ...]:
     )
 
 
-def _figures(points: Sequence[Analysis]) -> dict[str, str]:
-    rows: dict[str, str] = {}
-    for number, point in enumerate(points, start=1):
-        at = f"Point {number}: " if len(points) > 1 else ""
-        rows |= {
-            f"{at}Cd, counts": f"{point.cd / COUNT:.2f}",
-            f"{at}Cl": f"{point.cl:.4f}",
-            f"{at}Cm": f"{point.cm:.4f}",
-            f"{at}Alpha, deg": f"{point.flow.alpha:.4f}",
-        }
-        if point.solution:
-            for name, label in _DRAGS.items():
-                drag = point.numbers()[name]
-                rows[f"{at}{label}, counts"] = "unknown" if drag is None else f"{drag / COUNT:.2f}"
-            mark = " (largely separated)" * point.largely_separated
-            share = point.solution.separation
-            rows[f"{at}Separation"] = "unknown" if share is None else f"{share:.3f}{mark}"
-        for name, value in point.uncertainty.items():
-            label = f"{at}Uncertainty of {name.capitalize()}{', counts' * (name == 'cd')}"
-            rows[label] = f"{value / COUNT:.2f}" if name == "cd" else f"{value:.4f}"
-    shape = measures.summary(points[0].airfoil.section)
-    return rows | {
+def _flow(point: Analysis) -> dict[str, str]:
+    numbers = point.numbers()
+    rows = {
+        "Cd, counts": f"{point.cd / COUNT:.2f}",
+        "Cl": f"{point.cl:.4f}",
+        "Cm": f"{point.cm:.4f}",
+        "Alpha, deg": f"{point.flow.alpha:.4f}",
+    }
+    for name in filter(numbers.__contains__, _DRAGS):
+        drag = numbers[name]
+        rows[f"{_DRAGS[name]}, counts"] = "unknown" if drag is None else f"{drag / COUNT:.2f}"
+    if "separation" in numbers:
+        share, mark = numbers["separation"], " (largely separated)" * point.largely_separated
+        rows["Separation"] = "unknown" if share is None else f"{share:.3f}{mark}"
+    for name, value in point.uncertainty.items():
+        label = f"Uncertainty of {name.capitalize()}{', counts' * (name == 'cd')}"
+        rows[label] = f"{value / COUNT:.2f}" if name == "cd" else f"{value:.4f}"
+    return rows
+
+
+def _shape(point: Analysis) -> dict[str, str]:
+    shape = measures.summary(point.airfoil.section)
+    return {
         "Area": f"{shape['area']:.5f}",
         "Thickness": f"{shape['thickness']:.4f}",
         "Nose radius": f"{shape['nose_radius']:.5f}",

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
+from omsurrogate.analysis.off_design import OffDesign
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.analysis.source import Source
+from omsurrogate.cfd.solver import Solver
 from omsurrogate.geometry import measures
 from omsurrogate.geometry.cst import CST
 from omsurrogate.optimization.case.constraints import without_reversals
 from omsurrogate.optimization.case.limits import limits_of
+from omsurrogate.optimization.case.objectives import CL_MAX
 from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.optimization.case.shapes import Bumps
 from omsurrogate.optimization.outcome import ConstraintValue, Cost, Outcome
+from omsurrogate.surrogate.model import Model
 
 CST_COUNT = 12  # coefficients of each surface in a result, unless the problem itself has more
 
@@ -40,6 +44,7 @@ class DesignResult:
     outcome: Outcome | None = field(default=None, repr=False)
     fine: Recheck | None = None
     confirmation: Recheck | None = None
+    off_design: OffDesign | None = field(default=None, repr=False)
 
     @property
     def feasible(self) -> bool:
@@ -49,6 +54,22 @@ class DesignResult:
     def drag_reduction(self) -> float:
         """As a share of the baseline's weighted drag."""
         return 1 - self.mean(self.optimum, "cd") / self.mean(self.baseline, "cd")
+
+    @property
+    def design_node(self) -> int:
+        """The number of the first node of the operating point that has the greatest weight."""
+        problem = self.problem
+        heaviest = max(problem.points, key=lambda point: point.weight).describe()
+        return [node.point.describe() for node in problem.nodes].index(heaviest)
+
+    def with_off_design(self, model: Model, solver: Solver | None = None) -> DesignResult:
+        """Compare the two sections around the `design_node`, by ``solver`` or else the model."""
+        at_design, ends = self.optimum[self.design_node], (self.baseline[-1], self.optimum[-1])
+        low_speed, stalls = at_design.flow if self.problem.objective is CL_MAX else None, None
+        if self.problem.nodes[-1].for_cl_max:
+            low_speed, stalls = ends[1].flow, ends if self.outcome else None
+        found = OffDesign.of(model, solver, self.baseline[0].airfoil, at_design, low_speed, stalls)
+        return replace(self, off_design=found)
 
     def figure(self, points: list[Analysis]) -> float:
         """The objective of the ``baseline``, the ``optimum`` or a `Recheck`'s points."""
@@ -100,6 +121,7 @@ class DesignResult:
             "failures": outcome.failures if outcome else [],
             "fine": self.fine and self._recheck(self.fine),
             "confirmation": self.confirmation and self._recheck(self.confirmation),
+            "off_design": self.off_design and self.off_design.summary(),
             "checks": [
                 {
                     key: value
