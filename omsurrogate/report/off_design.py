@@ -8,7 +8,7 @@ from omsurrogate.cfd.variables import COUNT
 COLUMNS = ("baseline", "optimized", "change", "source", "")
 _LABELS = {
     "cl_max": "Clmax at Mach {mach:g}, Re {reynolds:.3g}",
-    "buffet_cl": "Cl at buffet onset (an estimate) at Mach {mach:g}",
+    "buffet_cl": "Buffet Cl, an estimate, at Mach {mach:g}",
     "divergence_mach": "Divergence Mach at Cl {cl:g}",
     "cd": "Cd in counts at Mach {mach:g}, Cl {cl:g}",
 }

@@ -116,4 +116,5 @@ def _drags(grid: Grid) -> Array:
 def _finish(axes: Axes, title: str, has_values: bool | np.bool_) -> None:
     axes.set_title(title, fontsize="medium", y=1)
     if not has_values:
+        axes.set(xticks=[], yticks=[])
         axes.text(0.5, 0.75, "outside the model's domain", ha="center", transform=axes.transAxes)
