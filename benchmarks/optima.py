@@ -3,13 +3,15 @@
 python benchmarks/optima.py [--split validation] [--caution 0]
 
 Each problem is solved on the model alone, with the caution of `optimize --verify none`. RANS then
-solves each flow of its optimum. A problem's error is the greatest over its flows, and is infinite
-if one cannot be solved. Tune on the validation split only.
+solves each weighted flow of its optimum. A problem's error is the greatest over those flows, and is
+infinite if one cannot be solved. Tune on the validation split only.
 """
 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, islice
 
@@ -17,9 +19,11 @@ import numpy as np
 from common import DATA, in_parallel, record
 
 from omsurrogate import Airfoil, Builtin, Flow, SolveError, load_model
-from omsurrogate.active_learning.problems import draw_problem
+from omsurrogate.active_learning.aims import problem_of
 from omsurrogate.cfd.variables import COUNT
+from omsurrogate.data.campaign import Campaign
 from omsurrogate.data.plan import read_plan
+from omsurrogate.errors import InputError
 from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.optimization.case.solve import model_optimum
 from omsurrogate.surrogate.model import Model
@@ -32,7 +36,7 @@ def check(
     model: Model, problem: DesignProblem, airfoil: Airfoil, optimum: list[Flow]
 ) -> dict[str, object]:
     flows = []
-    for flow in optimum:
+    for flow in (flow for flow, weight in zip(optimum, problem.weights, strict=True) if weight):
         predicted = model.predict(airfoil, flow.mach, flow.alpha, flow.reynolds)
         try:
             solved = Builtin().solve(airfoil, flow)
@@ -42,18 +46,28 @@ def check(
         flows.append(
             [predicted.cl, cl, predicted.cd / COUNT, cd / COUNT, predicted.cd_uncertainty / COUNT]
         )
+    weights = problem.weights[problem.weights > 0]
     promised_cl, cl, promised, counts, spread = np.transpose(flows)
     return {
         "sections": problem.airfoil.name,
         "variables": str(problem.cage),
         "mach": [flow.mach for flow in optimum],
-        "cl": [point.cl for point in problem.points],
-        "predicted_counts": problem.weights @ promised,
-        "solved_counts": problem.weights @ counts,
+        "cl": promised_cl.tolist(),
+        "predicted_counts": weights @ promised,
+        "solved_counts": weights @ counts,
         "cd_error_counts": np.abs(counts - promised).max(),
         "cl_error": np.abs(cl - promised_cl).max(),
         "covered": bool((np.abs(counts - promised) <= spread).all()),
     }
+
+
+def optima(campaign: Campaign, model: Model, caution: float) -> Iterator[tuple]:
+    """The number, the problem and the optimum of each random problem that has one."""
+    for number in count():
+        with suppress(InputError):
+            problem, baseline = problem_of(campaign, number, model)
+            if found := model_optimum(problem, baseline, model, caution):
+                yield number, problem, *found
 
 
 def main(split: str, caution: float, model: Model) -> None:
@@ -62,18 +76,15 @@ def main(split: str, caution: float, model: Model) -> None:
     }
     sections = campaigns[f"rans-{split}"].space.sections
     space = replace(campaigns["rans-optima"].space, sections=sections)
-    problems = (draw_problem(space, SEEDS[split], number, model) for number in count())
-    searched = enumerate(
-        (p, model_optimum(p, baseline, model, caution)) for p, baseline in problems
-    )
-    found = list(islice(((n, p, *optimum) for n, (p, optimum) in searched if optimum), PROBLEMS))
+    campaign = replace(campaigns["rans-optima"], space=space, seed=SEEDS[split])
+    found = list(islice(optima(campaign, model, caution), PROBLEMS))
     checks = in_parallel(lambda entry: check(model, *entry[1:]), found)
 
     def column(name: str) -> list[float]:
         return [one[name] for one in checks]
 
     results = {
-        "searches_that_ended_infeasible": found[-1][0] + 1 - PROBLEMS,
+        "problems_without_an_optimum": found[-1][0] + 1 - PROBLEMS,
         "cd_median_counts": np.median(column("cd_error_counts")),
         "cd_worst_counts": max(column("cd_error_counts")),
         "cl_median": np.median(column("cl_error")),

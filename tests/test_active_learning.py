@@ -1,14 +1,17 @@
 import json
-from dataclasses import astuple
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from omsurrogate import load_model
-from omsurrogate.active_learning.problems import draw_problem
-from omsurrogate.data.sampling import Space
+from omsurrogate.active_learning.problems import random_problem
+from omsurrogate.analysis.point import Analysis
+from omsurrogate.analysis.source import Source
+from omsurrogate.data.sampling import Space, draw
 from omsurrogate.data.store import read_cases
+from omsurrogate.errors import OutsideDomainError
+from omsurrogate.optimization.case.result import DesignResult
 from omsurrogate.optimization.case.solve import model_optimum
 
 PLAN = """
@@ -56,23 +59,21 @@ seed = 3
 
 def test_random_problems_vary_and_their_optima_meet_the_constraints():
     model, space = load_model(), Space(("rae2822", "sc20712"), cl=(0.3, 0.8))
-    problems = [draw_problem(space, 0, number, model) for number in range(12)]
+    problems, limits = [], set()
+    for number in range(14):
+        with suppress(OutsideDomainError):
+            start, random = draw(space, "rans", 0, number), np.random.default_rng(number)
+            problems.append(random_problem(*start, model, random))
     assert len({str(problem.cage) for problem, _ in problems}) > 4
-    assert len({len(problem.points) for problem, _ in problems}) > 1
     solved = [(*pair, *found) for pair in problems if (found := model_optimum(*pair, model, 0.0))]
     assert len(solved) >= 9
     for problem, baseline, airfoil, flows in solved:
-        mach, _, reynolds = np.array([astuple(flow) for flow in flows]).T
-        before = model.predict(
-            problem.airfoil, mach, [one.flow.alpha for one in baseline], reynolds
-        )
-        after = model.predict(airfoil, mach, [flow.alpha for flow in flows], reynolds)
-        least_cm = [point.cm_min or -1 for point in problem.points]
-        assert after.cl == pytest.approx([point.cl for point in problem.points], abs=1e-5)
-        assert (after.cm > np.subtract(least_cm, 1e-5)).all()
-        assert all(bound.value(airfoil.section) > 0.999 * bound.lower for bound in problem.bounds)
-        if (before.cm >= least_cm).all():
-            assert problem.weights @ after.cd < problem.weights @ before.cd
+        optimum = [Analysis.predicted(model, airfoil, flow) for flow in flows]
+        result = DesignResult(problem, baseline, optimum, Source.of(model, None))
+        for name, lower, value, upper in result.constraint_values():
+            assert (lower or -9) - 1e-5 < value < (upper or 99) + 1e-5, name
+            limits.add(name.split(",")[0])
+    assert limits >= {"Cl", "Cm", "Clmax", "Separation", "Area", "Nose radius"}
 
 
 def test_generate_aims_at_optima_and_at_the_worst_cases_with_real_solves(cli):

@@ -10,16 +10,19 @@ from functools import cache
 
 import numpy as np
 
-from omsurrogate.active_learning.problems import draw_problem
+from omsurrogate.active_learning.problems import random_problem
+from omsurrogate.analysis.point import Analysis
 from omsurrogate.arrays import Named
 from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Campaign
 from omsurrogate.data.cases import Case
-from omsurrogate.data.sampling import STATIONS, Space, nearby, storable
+from omsurrogate.data.sampling import STATIONS, Space, draw, nearby, storable
+from omsurrogate.data.wide import WideSpace
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.optimization.case.solve import model_optimum
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.inputs import network_inputs
@@ -53,7 +56,7 @@ class Chooser:
             return nearby(case.airfoil, case.flow, random)
 
         number = round_number * _NUMBERS_PER_ROUND + group
-        airfoil, flows = self._optimum(campaign.space, campaign.seed, number)
+        airfoil, flows = self._optimum(campaign, number)
         inputs = network_inputs(airfoil.section, vars(flows[member % len(flows)]))
         chosen = _storable(inputs, airfoil.name)
         if campaign.solver.physics == "euler":
@@ -62,13 +65,15 @@ class Chooser:
                 chosen = _storable(self._model.in_numpy.displaced(inputs), airfoil.name)
         return nearby(*chosen, random) if member >= len(flows) else chosen
 
-    def _find_optimum(self, space: Space, seed: int, number: int) -> tuple[Airfoil, list[Flow]]:
+    def _find_optimum(self, campaign: Campaign, number: int) -> tuple[Airfoil, list[Flow]]:
         for attempt in range(MAX_TRIES):
             own = number + attempt * (_NUMBERS_PER_ROUND // MAX_TRIES)
-            problem, baseline = draw_problem(space, seed, own, self._model)
-            if found := model_optimum(problem, baseline, self._model, 0.0, LEAST_MARGIN):
-                with suppress(InputError):
-                    _storable(network_inputs(found[0].section, vars(found[1][0])), "")
+            with suppress(InputError):
+                found = model_optimum(
+                    *problem_of(campaign, own, self._model), self._model, 0.0, LEAST_MARGIN
+                )
+                if found and _may_train_on(found[0], campaign):
+                    _storable(network_inputs(found[0].section, vars(found[1][0])), "")  # or raise
                     return found
         raise InputError(
             f"The model found no optimum in {MAX_TRIES} random problems. Check that the campaign's "
@@ -86,6 +91,24 @@ class Chooser:
         errors = [np.abs(predicted[name] - examples.outputs[name]) for name in ("cl", "cd")]
         order = np.argsort(-sum(error / np.median(error) for error in errors))
         return [cases[index] for index in order[: math.ceil(WORST_SHARE * len(cases))]]
+
+
+def problem_of(
+    campaign: Campaign, number: int, model: Model
+) -> tuple[DesignProblem, list[Analysis]]:
+    """The `random_problem` of this number. It is the same for campaigns of one seed and space."""
+    space, seed = campaign.space, campaign.seed
+    start = draw(space, "rans", seed, number) if isinstance(space, Space) else campaign.draw(number)
+    return random_problem(*start, model, np.random.default_rng([seed, number, 3]))
+
+
+def _may_train_on(optimum: Airfoil, campaign: Campaign) -> bool:
+    """Not if it has come to look like a section that is held out."""
+    if not isinstance(campaign.space, WideSpace):
+        return True
+    return not campaign.space.parents.held_out.has_near_copy(optimum.section.sample(STATIONS).imag)[
+        0
+    ]
 
 
 def _storable(inputs: Named, name: str) -> tuple[Airfoil, Flow]:

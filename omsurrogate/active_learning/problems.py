@@ -1,4 +1,4 @@
-"""Random drag problems of the kinds that users pose."""
+"""Random design problems of the kinds that users pose."""
 
 from __future__ import annotations
 
@@ -7,61 +7,88 @@ from dataclasses import replace
 import numpy as np
 
 from omsurrogate.analysis.point import Analysis
-from omsurrogate.cfd.flow import MACH_LIMITS
-from omsurrogate.data.sampling import Space, draw
-from omsurrogate.optimization.case.constraints import Constraints, Thickness
+from omsurrogate.cfd.flow import MACH_LIMITS, Flow
+from omsurrogate.geometry.airfoil import Airfoil
+from omsurrogate.optimization.case.constraints import ClMax, Constraints, Thickness
+from omsurrogate.optimization.case.flows import analyses
+from omsurrogate.optimization.case.objectives import DRAG, objective_named
 from omsurrogate.optimization.case.points import OperatingPoint
 from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.optimization.case.shapes import Bumps, Cage
 from omsurrogate.surrogate.model import Model
 
-MULTIPOINT_SHARE = 0.3
+# The share of the problems that have each feature.
+SHARES = {
+    "more points": 0.35,
+    "free lift": 0.3,  # of those at low speed
+    "moment limit": 0.8,
+    "separation limit": 0.25,
+    "Clmax limit": 0.25,
+    "spars": 0.4,
+    "kept nose": 0.6,
+    "no reversals": 0.15,
+}
+LOW_SPEED = 0.5  # Mach
 POINT_SPREAD = (0.02, 0.8)  # how far the further points lie from the first, in Mach and alpha
-CM_LIMIT_SHARE, CM_LIMIT = 0.8, (-0.05, 0.02)  # the limit is set from the start's Cm
-SPAR_SHARE, SPARS = 0.4, ((0.1, 0.3), (0.55, 0.75))
-KEPT_NOSE_SHARE = 0.6
+CM_LIMIT = (-0.05, 0.02)  # from the start's Cm
+TURN = 1.3  # times the lift, where the separation is limited
+SPARS = ((0.1, 0.3), (0.55, 0.75))
 KEPT_THICKNESS = (30, 95)  # percent
 KEPT_AT = (0.003, 0.01, 0.05, 0.12, 0.2, 0.35, 0.5, 0.7, 0.85, 0.95, 0.99)
 
 # The range of the number of variables on each surface, and of the bound on each variable.
 _PARAMETERIZATIONS = {
     "bernstein": ((6, 20), (0.01, 0.1)),
-    "cubic": ((6, 16), (0.004, 0.04)),
+    "fine bernstein": ((20, 44), (0.02, 0.1)),
+    "cubic": ((6, 20), (0.004, 0.04)),
     "cst": ((6, 14), (0.02, 0.25)),
     "hicks-henne": ((5, 12), (0.002, 0.02)),
 }
 
 
-def draw_problem(
-    space: Space, seed: int, number: int, model: Model
+def random_problem(
+    airfoil: Airfoil, flow: Flow, model: Model, random: np.random.Generator
 ) -> tuple[DesignProblem, list[Analysis]]:
-    """A problem that starts from a sampled case, and the model's flow at each point of that start.
+    """A problem about a sampled case, and the model's flow past that section at each of its nodes.
 
-    Each point keeps the lift that the model gives it there.
+    Raises `OutsideDomainError` if the model does not cover them all.
     """
-    random = np.random.default_rng([seed, number, 3])
-    airfoil, flow = draw(space, "rans", seed, number)
+    has = {feature: random.random() < share for feature, share in SHARES.items()}
     flows = [flow]
-    for _ in range(random.integers(1, 3) if random.random() < MULTIPOINT_SHARE else 0):
+    for _ in range(random.integers(1, 3) if has["more points"] else 0):
         mach, alpha = random.uniform(-1, 1, 2) * POINT_SPREAD
-        mach = np.clip(flow.mach + mach, MACH_LIMITS[0], space.mach[1])
+        mach = np.clip(flow.mach + mach, *MACH_LIMITS)
         flows.append(replace(flow, mach=float(mach), alpha=flow.alpha + alpha))
-    cage, constraints = _parameterization(random), _constraints(random)
-    weights = random.dirichlet([3] * len(flows))
-    room = random.uniform(*CM_LIMIT) if random.random() < CM_LIMIT_SHARE else None
-
-    baseline = [Analysis.predicted(model, airfoil, flow, anywhere=True) for flow in flows]
-    points = tuple(
+    starts = [Analysis.predicted(model, airfoil, one) for one in flows]
+    room = random.uniform(*CM_LIMIT)
+    points = [
         OperatingPoint(
             start.flow.mach,
-            start.flow.reynolds,
+            flow.reynolds,
             cl=start.cl,
-            weight=weight,
-            cm_min=None if room is None else start.cm + room,
+            weight=float(weight),
+            cm_min=start.cm + room if has["moment limit"] else None,
         )
-        for start, weight in zip(baseline, weights.tolist(), strict=True)
+        for start, weight in zip(starts, random.dirichlet([3] * len(flows)), strict=True)
+    ]
+    constraints = _constraints(has, random)
+    if "separation" in model.outputs:  # a model without it has not been taught stall
+        if has["separation limit"]:
+            most, lift = f"{random.uniform(50, 200):.0f}%", TURN * starts[0].cl
+            points.append(
+                OperatingPoint(flow.mach, flow.reynolds, lift, weight=0.0, separation_max=most)
+            )
+        if has["Clmax limit"]:
+            stall = ClMax(
+                random.uniform(0.1, 0.3), flow.reynolds, f"{random.uniform(90, 105):.0f}%"
+            )
+            constraints = replace(constraints, cl_max=stall)
+    frees_lift = has["free lift"] and flow.mach < LOW_SPEED and starts[0].cl > 0
+    objective = objective_named(random.choice(["L/D", "endurance"])) if frees_lift else DRAG
+    problem = DesignProblem(
+        airfoil, tuple(points), constraints, _parameterization(random), objective
     )
-    return DesignProblem(airfoil, points, constraints, cage), baseline
+    return problem, analyses(problem, airfoil, model, None)
 
 
 def _parameterization(random: np.random.Generator) -> Cage | Bumps:
@@ -69,17 +96,18 @@ def _parameterization(random: np.random.Generator) -> Cage | Bumps:
     counts, bounds = _PARAMETERIZATIONS[kind]
     count = int(random.integers(*counts, endpoint=True))
     max_move = float(np.exp(random.uniform(*np.log(bounds))))
-    if kind in ("bernstein", "cubic"):
-        return Cage(count, max_move=max_move, order=4 if kind == "cubic" else None)
-    return Bumps("cst" if kind == "cst" else "hicks-henne", count, max_move)
+    if kind in ("cst", "hicks-henne"):
+        return Bumps("cst" if kind == "cst" else "hicks-henne", count, max_move)
+    return Cage(count, max_move=max_move, order=4 if kind == "cubic" else None)
 
 
-def _constraints(random: np.random.Generator) -> Constraints:
-    spars = [random.uniform(*limits) for limits in SPARS] if random.random() < SPAR_SHARE else []
+def _constraints(has: dict[str, bool], random: np.random.Generator) -> Constraints:
+    spars = [random.uniform(*limits) for limits in SPARS] if has["spars"] else []
     kept = f"{random.uniform(*KEPT_THICKNESS):.0f}%"
     limits = dict.fromkeys(KEPT_AT, kept) | {round(x, 3): "100%" for x in spars}
     return Constraints(
         area=f"{min(random.uniform(90, 115), 100):.0f}%",
         thickness=tuple(Thickness(x, least) for x, least in limits.items()),
-        nose_radius="100%" if random.random() < KEPT_NOSE_SHARE else None,
+        nose_radius="100%" if has["kept nose"] else None,
+        no_reversals=has["no reversals"],
     )

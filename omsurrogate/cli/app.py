@@ -11,7 +11,7 @@ import tempfile
 
 import typer
 
-from omsurrogate.cli import analyze, generate, learn, optimize, polar, setup
+from omsurrogate.cli import analyze, generate, learn, optimize, polar, setup, tradeoff
 from omsurrogate.cli.display import printable
 from omsurrogate.errors import OmsurrogateError, SolveError
 
@@ -28,6 +28,7 @@ for command in (
     analyze.analyze,
     polar.polar,
     optimize.optimize,
+    tradeoff.tradeoff,
     generate.generate,
     learn.train,
     learn.transfer,

@@ -73,9 +73,8 @@ class Campaign:
             raise InputError(
                 f"The campaign name {self.name!r} names a folder: use letters, digits, - and _."
             )
-        if not isinstance(self.space, Space) and self.aim and self.aim.aim == "optima":
-            key = "cage" if isinstance(self.space, CageSpace) else "library"
-            raise InputError(f'{self.name} has a `{key}`, so its `aim` can only be "worst".')
+        if isinstance(self.space, CageSpace) and self.aim and self.aim.aim == "optima":
+            raise InputError(f'{self.name} has a `cage`, so its `aim` can only be "worst".')
         if self.polar and (self.aim or not isinstance(self.space, WideSpace)):
             raise InputError(
                 f"{self.name} has `polars`, so it needs `library = true` and no `aim`."

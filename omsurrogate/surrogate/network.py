@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -131,7 +132,8 @@ class Network:
         sizes = self.columns.size + context, after.size
         weights = self.weights | _new(f"adapter{n}", settings, adapter, *sizes)
         if context:
-            weights |= _new(f"shift{n}", settings, adapter, context, settings.modes + 1)
+            narrow = replace(adapter, width=adapter.shift_width or adapter.width)
+            weights |= _new(f"shift{n}", settings, narrow, context, settings.modes + 1)
         if added := after.names[len(self.columns.names) :]:
             for name, values in standardization(outputs, added, 0.0).items():
                 weights[name] = torch.cat([weights[name], torch.tensor(values).float()])

@@ -104,7 +104,8 @@ class AdapterSettings(Fit):
 
     With ``outputs_only`` it sees the model's outputs and nothing else. Otherwise it also sees the
     flow and the shape's main ``modes``, and may shift the shape and alpha that the base is given,
-    as a boundary layer does.
+    as a boundary layer does. The network for that shift has the ``shift_width``, or else the
+    ``width``.
     """
 
     physics: Physics = "rans"
@@ -119,3 +120,4 @@ class AdapterSettings(Fit):
     cd_weight: _Weight = 2.0
     modes: Annotated[int, Meta(ge=0, le=128)] = 16
     outputs_only: bool = False
+    shift_width: _Size | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def problem_of(table: dict[str, Any], path: Path) -> DesignProblem:
     try:
         if case.cage and case.cst:
             raise InputError("Give [cage] or [cst], not both.")
-        shape = Bumps("cst", **vars(case.cst)) if case.cst else case.cage or Cage()
+        shape = Bumps("cst", **asdict(case.cst)) if case.cst else case.cage or Cage()
         airfoil = Airfoil.load(locate(case.airfoil, path.parent))
         points = tuple(
             replace(point, target_cp=point.target_cp and str(path.parent / point.target_cp))
