@@ -2,17 +2,20 @@ import numpy as np
 import openmdao.api as om
 import pytest
 from fakes import SkewedSolver
+from test_geometry import moved
 
 from omsurrogate import (
     SU2,
     Airfoil,
     AirfoilMeasures,
+    CSTGeometry,
     FFDGeometry,
     RANSAero,
     SurrogateAero,
     load_model,
 )
 from omsurrogate.errors import InputError
+from omsurrogate.geometry.measures import CURVATURE_STATIONS
 from omsurrogate.geometry.naca import half_thickness, naca_points
 
 FLOW = {"mach": 0.72, "alpha": 2.0, "reynolds": 6.5e6}
@@ -137,3 +140,37 @@ def test_a_failed_solve_or_a_crossed_shape_is_an_analysis_error(rae):
     prob.set_val("shape", np.repeat([0.1, -0.1], 7))
     with pytest.raises(om.AnalysisError, match="surface"):
         prob.run_model()
+
+
+@pytest.mark.parametrize("name", ["rae2822", "sc20712", "naca4424"])
+def test_cst_starts_at_its_fit_in_any_frame_and_has_exact_derivatives(name):
+    airfoil = Airfoil(moved(Airfoil.load(name).coords, 3, 4, 2))
+    prob, cst = om.Problem(), CSTGeometry(airfoil=airfoil, count=12)
+    prob.model.add_subsystem("cst", cst, promotes=["*"])
+    further = AirfoilMeasures(further=["max_thickness", "te_angle", "curvature"])
+    prob.model.add_subsystem("measures", further, promotes=["*"])
+    prob.setup().run_model()
+    apart = np.abs(Airfoil(prob["coords"]).section.ordinates - airfoil.section.ordinates).max()
+    assert apart == pytest.approx(cst.fit.max_error, abs=1e-4)
+    assert apart < 1e-3
+    assert np.sqrt(2 * prob["nose_radius"]) == pytest.approx(
+        (prob["upper"] - prob["lower"])[0] / 2, rel=0.05
+    )
+    outputs = ["coords", "te_angle", "curvature"]
+    assert_derivatives_match(prob, outputs, {"upper": 1e-6, "lower": 1e-6})
+    assert_derivatives_match(prob, ["coords", "te_angle"], {"te_thickness": 1e-7})
+    slopes = prob.compute_totals("max_thickness", "upper", return_format="array")
+    wanted = differences(prob, ["max_thickness"], "upper", 1e-5)["max_thickness"]
+    assert slopes == pytest.approx(wanted, abs=2e-5)
+
+
+def test_the_further_measures_of_a_naca0012():
+    further = AirfoilMeasures(further=["max_thickness", "te_angle", "curvature"])
+    prob = assemble(Airfoil.load("naca0012"), further)
+    assert prob["max_thickness"] == pytest.approx(0.12003, abs=1e-5)
+    assert prob["te_angle"] == pytest.approx(2 * np.degrees(np.arctan(1.16925 * 0.12)), abs=0.2)
+    x, h = CURVATURE_STATIONS[10:], 1e-4
+    exact = np.diff(half_thickness(x + np.array([[-h], [0], [h]]), 0.12), 2, axis=0) / h**2
+    assert prob["curvature"][:, 10:] == pytest.approx(-np.tile(exact, (2, 1)), rel=0.01)
+    with pytest.raises(InputError, match="no further measure 'camber'"):
+        assemble(Airfoil.load("naca0012"), AirfoilMeasures(further=["camber"]))

@@ -63,7 +63,7 @@ def test_the_cages_of_the_pygeo_page():
 def test_the_commands_of_the_manual(command, monkeypatch, rae):
     """With stand-ins for what takes minutes: the solver, the searches and the training."""
     monkeypatch.setattr("omsurrogate.cli.options.solver_named", lambda name, mesh: SkewedSolver())
-    Path("CASE.toml").write_text(*blocks("docs/optimize.md", "toml"))
+    Path("CASE.toml").write_text(*blocks("docs/case-files.md", "toml"))
     Path("quick.toml").write_text("steps = 60\nwidth = 8")
     rae.save("wing.dat")
     rows = itertools.product([0.68, 0.72], [0.5, 1.5, 2.5], [8e6, 1.2e7])
@@ -78,7 +78,7 @@ def test_the_commands_of_the_manual(command, monkeypatch, rae):
         )
 
     quicker = {"optimize": "--max-solves 8", "train": "--settings quick.toml"}
-    quicker["transfer"] = quicker["train"]
+    quicker |= {"transfer": quicker["train"], "tradeoff": quicker["optimize"]}
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
     calls = [line.split()[1:] for line in lines if line.startswith("omsurrogate ")]
     for call in calls:
@@ -162,7 +162,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 
 def test_the_case_file_and_the_table_of_the_manual(rae):
-    Path("case.toml").write_text(*blocks("docs/optimize.md", "toml"))
+    Path("case.toml").write_text(*blocks("docs/case-files.md", "toml"))
     assert len(read_case(Path("case.toml")).constraints.thickness) == 2
     Path("shapes").mkdir()
     rae.save("shapes/root.dat")

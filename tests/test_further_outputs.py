@@ -1,4 +1,4 @@
-"""An output that the shipped model lacks needs only its name in the training settings."""
+"""An output that a model lacks needs only its name in the training settings."""
 
 import json
 from pathlib import Path
@@ -19,6 +19,7 @@ from omsurrogate.surrogate.settings import AdapterSettings
 from omsurrogate.surrogate.training import transfer
 
 DATA = Path(__file__).parents[1] / "data"
+BASIC = Path(__file__).parent / "model_of_format_1"
 FURTHER = ("cd_friction", "separation", "cf")
 
 
@@ -32,9 +33,12 @@ def examples(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(examples, tmp_path_factory):
-    settings = AdapterSettings(steps=300, outputs=FURTHER)
+    settings = AdapterSettings(steps=600, outputs=FURTHER)
     path = tmp_path_factory.mktemp("model") / "further.safetensors"
-    save_model(transfer(load_model(), examples[100:], examples[:100], settings), path)
+    save_model(
+        transfer(load_model(BASIC / "model.safetensors"), examples[100:], examples[:100], settings),
+        path,
+    )
     return load_model(path)
 
 
@@ -101,7 +105,6 @@ def test_a_file_lists_its_variables_and_one_with_others_is_refused(model):
 
 
 def test_a_model_of_format_1_predicts_what_its_release_did(rae):
-    folder = Path(__file__).parent / "model_of_format_1"
-    found = load_model(folder / "model.safetensors").predict(rae, 0.6, 1.0, 1e7)
-    for name, value in json.loads((folder / "prediction.json").read_text()).items():
+    found = load_model(BASIC / "model.safetensors").predict(rae, 0.6, 1.0, 1e7)
+    for name, value in json.loads((BASIC / "prediction.json").read_text()).items():
         assert np.ravel(getattr(found, name))[::16].tolist() == pytest.approx(value, rel=1e-10)

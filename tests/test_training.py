@@ -21,6 +21,7 @@ from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 from omsurrogate.surrogate.training import train, transfer
 
 DATA = Path(__file__).parents[1] / "data"
+OF_FORMAT_1 = Path(__file__).parent / "model_of_format_1" / "model.safetensors"
 
 
 @pytest.fixture(scope="module")
@@ -68,12 +69,13 @@ def test_coarser_meshes_support_the_finest_but_other_recipes_are_refused(cases):
 
 def test_calibration_covers_nine_new_errors_in_ten_and_follows_the_spread():
     random = np.random.default_rng(0)
-    network = load_model().in_numpy
+    network = load_model(OF_FORMAT_1).in_numpy
     spread = random.lognormal(size=(4400, 1))
     variances = spread**2 * random.chisquare(3, size=(4400, network.columns.size))
     errors = 0.01 * spread * random.laplace(size=(4400, network.columns.size))
     outputs, truth = (network.columns.split(1 + k * errors[:400]) for k in (0, 1))
-    weights = calibrate(network, outputs | {"variances": variances[:400]}, truth)
+    terms = np.column_stack([variances[:400, :3], variances[:400, 3:].sum(axis=1)])
+    weights = calibrate(network, outputs | {"variances": terms}, truth)
     covered = np.abs(errors[400:, :3]) < np.sqrt(variances[400:] @ weights[:-1] + weights[-1])
     for half in (spread[400:, 0] < 1, spread[400:, 0] > 1):
         assert covered[half].mean(axis=0) == pytest.approx(0.9, abs=0.04)
@@ -131,6 +133,7 @@ def test_the_shipped_model_adapts_to_a_table_and_keeps_to_its_range(cli, cruise,
     before, after = (model.predict(rae, 0.68, 1.0, 1e7) for model in (shipped, mine))
     assert after.cd - before.cd == pytest.approx(0.0015, abs=0.0005)
     assert np.abs(after.cp - before.cp).mean() < 0.1
+    assert after.separation_uncertainty == pytest.approx(before.separation_uncertainty, rel=0.5)
     with pytest.raises(OutsideDomainError, match="Mach"):
         mine.predict(rae, 0.3, 1.0, 1e7)
 

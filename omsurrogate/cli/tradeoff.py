@@ -48,7 +48,6 @@ def tradeoff(
 ) -> None:
     """Optimize a case file for each value of one limit, and give the verified trade-off curve."""
     from omsurrogate.cfd.ledger import Ledger
-    from omsurrogate.cfd.solvers import solver_named
     from omsurrogate.optimization.case.solve import solve_verified
     from omsurrogate.optimization.case.tradeoff import variations
     from omsurrogate.report.results import RESULTS, write_results
@@ -61,7 +60,9 @@ def tradeoff(
     stated = [f"{value:.12g}%" if "%" in values else value for value in given]
     problems = dict(zip(stated, variations(case, limit, stated), strict=True))
     network, results = load_model(model), {}
-    ledger = Ledger(solver_named(verify, mesh=mesh.value), folder=out / SOLVES)
+    solver = options.solver(verify, mesh)
+    assert solver is not None
+    ledger = Ledger(solver, folder=out / SOLVES)
     with claimed(out, (TABLE, FIGURE), overwrite, [model]), ExitStack() as folders:
         for value in problems:
             folders.enter_context(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.stats.mstats import hdquantiles
@@ -17,13 +19,20 @@ TAIL = 4.0  # degrees of freedom of the Student distribution that the errors are
 PRIOR = 0.1  # pulls the three terms' logarithms toward equal shares
 
 
-def predictions(network: Network, examples: Examples) -> Named:
-    """The outputs on each case's own mesh, and as ``variances``, those of the members' columns."""
+def predictions(network: Network, examples: Examples, wanted: Collection[str]) -> Named:
+    """The scalar outputs and any other ``wanted`` ones, each on its case's own mesh.
+
+    ``variances`` has the members' variance in each scalar, and last their total one in Cp.
+    """
+    columns = network.columns
 
     def predict(block: Examples) -> Named:
         shape = network.encode(block.inputs["ordinates"])
         members = network.members(network.features(shape, block.inputs, block.coarseness()))
-        return network.outputs(members, shape) | {"variances": variance_of(members)}
+        outputs, variances = network.outputs(members, shape), columns.split(variance_of(members))
+        terms = [*(variances[name] for name in columns.scalars), variances["cp"].sum(axis=1)]
+        kept = {name: outputs[name] for name in outputs if name in (*columns.scalars, *wanted)}
+        return kept | {"variances": np.column_stack(terms)}
 
     return examples.in_blocks(predict)
 
@@ -32,18 +41,26 @@ def calibrate(network: Network, held_out: Named, truth: Named) -> Array:
     """The network's weights ``uncertainty``, from `predictions` of cases that it has not seen.
 
     They have a column for each scalar output: the weight of each variance, and last the floor.
+    An output that no case has, such as one that a table lacks, keeps the weights that it had.
     """
     columns, variances = network.columns, held_out["variances"]
     weights = np.zeros((columns.size + 1, len(columns.scalars)))
     for number, name in enumerate(columns.scalars):
         errors = (held_out[name] - truth[name]) / error_unit(name, held_out, network.drag_offset)
-        if not (known := np.isfinite(errors)).any():
+        known, earlier = np.isfinite(errors), network.weights.get("uncertainty", weights[:, :0])
+        if not known.any() and number < earlier.shape[1]:
+            weights[: len(earlier) - 1, number], weights[-1, number] = (
+                earlier[:-1, number],
+                earlier[-1, number],
+            )
+            continue
+        if not known.any():
             raise InputError(f"No validation case has `{name}`. Add some that do.")
-        terms = np.zeros((columns.size + 1, 3))
-        terms[columns.places[name], 0] = terms[columns.places["cp"], 1] = terms[-1, 2] = 1
-        values = (variances @ terms[:-1] + terms[-1])[known]
-        usual = np.median(values, axis=0).clip(min=1e-12)
-        weights[:, number] = terms / usual @ _mix(values / usual, errors[known])
+        terms = np.column_stack([variances[:, [number, -1]], np.ones(len(errors))])[known]
+        usual = np.median(terms, axis=0).clip(min=1e-12)
+        own, of_cp, floor = _mix(terms / usual, errors[known]) / usual
+        column = weights[:, number]
+        column[columns.places[name]], column[columns.places["cp"]], column[-1] = own, of_cp, floor
     return weights
 
 

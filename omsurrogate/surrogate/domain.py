@@ -56,9 +56,7 @@ _QUANTITIES = {
     "cl": _Quantity("The predicted Cl", 0.5),
     "drag_rise": _Quantity("Drag rise (Mach + t/c + Cl/10)", 0.1, has_lower=False),
     "stall": _Quantity("Shock stall (Mach + incidence/20)", 0.1, has_lower=False),
-    "envelope": _Quantity(
-        "Alpha past the stall or buffet of like sections,", 5.0, False, strays=0.02
-    ),
+    "envelope": _Quantity("Alpha beyond the envelope", 5.0, False, strays=0.02),
 }
 _UNCERTAINTIES = {
     "cl_uncertainty": _Quantity("The uncertainty of Cl", 0.04, has_lower=False),
@@ -137,6 +135,12 @@ class Domain:
         column = (np.flatnonzero(outside[row]) % len(_STEPS)).min()
         name, kind = list(_LIMITED.items())[column]
         value = np.exp(values[row, column]) if kind.logarithmic else values[row, column]
+        if name == "envelope":
+            excess = value - (self.limits[name][1] or 0)
+            raise OutsideDomainError(
+                f"Alpha is {excess:.2g} degrees too far into stall or buffet for the model, "
+                f"with this section, Mach and Reynolds number. {advice.ANALYZE}"
+            )
         shown, low, high = _told_apart(value, *self.limits.get(name, (None, None)))
         limits = (
             f"{low} to {high}" if low and high else f"at least {low}" if low else f"up to {high}"

@@ -125,6 +125,10 @@ class Examples:
         values = self.outputs[name]
         return np.isfinite(values if values.ndim == 1 else values[:, 0])
 
+    def known_outputs(self) -> list[str]:
+        """The names of those that at least one case has."""
+        return [name for name in self.outputs if self.having(name).any()]
+
     def is_finest(self) -> NDArray[np.bool_]:
         """For each case, whether it has the equations and the mesh of ``recipe``."""
         finest = self.recipe.discretization

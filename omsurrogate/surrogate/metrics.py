@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from omsurrogate.arrays import Array, Named
-from omsurrogate.cfd.variables import COEFFICIENTS, COUNT, OUTPUTS
+from omsurrogate.cfd.variables import COEFFICIENTS, COUNT, OUTPUTS, distributions
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.model import Model
 
@@ -20,9 +20,13 @@ def evaluate(model: Model, examples: Examples) -> dict[str, float]:
     outside the domain.
     """
 
+    known = set(examples.known_outputs())
+
     def assess(block: Examples) -> Named:
         found = model.assess(block.inputs)
-        return found.values | {"margin": model.domain.margins(found.quantities).min(axis=1)}
+        unknown = set(distributions()) - known  # each would take a kilobyte a case
+        values = {name: value for name, value in found.values.items() if name not in unknown}
+        return values | {"margin": model.domain.margins(found.quantities).min(axis=1)}
 
     found, truth = examples.in_blocks(assess), examples.outputs
     covered = {

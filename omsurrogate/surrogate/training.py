@@ -75,7 +75,7 @@ def train(
         network = Network.new(settings, examples.inputs, examples.outputs)
         layers = [name for name in network.weights if name.startswith("base.")]
         fit(network, layers, examples, settings, partial(on_progress, 1 / settings.steps))
-    held_out = predictions(network.in_numpy(), validation)
+    held_out = predictions(network.in_numpy(), validation, validation.known_outputs())
     return _finish(network, examples, held_out, validation, counts, None)
 
 
@@ -132,11 +132,11 @@ def transfer(
     if by_folds:
         held_out, validation = _cross_validate(adapted_to, examples), examples.finest()
     else:
-        held_out = predictions(network.in_numpy(), validation)
+        held_out = predictions(network.in_numpy(), validation, validation.known_outputs())
     adapted = _finish(network, examples, held_out, validation, counts, model.domain)
     del held_out  # as large as the predictions that follow
     judged = validation.finest()
-    before = judged.in_blocks(lambda block: model.in_numpy(block.inputs))
+    before = predictions(model.in_numpy, judged, judged.known_outputs())
     adapted.errors["before_transfer"] = errors(before, judged.outputs)
     return adapted
 
@@ -148,7 +148,7 @@ def _cross_validate(adapted_to: Callable[[np.ndarray], Network], examples: Examp
     for fold in range(FOLDS):
         network = adapted_to(folds != fold).in_numpy()
         rows = folds[examples.is_finest()] == fold
-        for name, part in predictions(network, finest[rows]).items():
+        for name, part in predictions(network, finest[rows], finest.known_outputs()).items():
             if name not in found:
                 found[name] = np.empty((len(finest), *part.shape[1:]))
             found[name][rows] = part
@@ -166,10 +166,10 @@ def _finish(
     if network.settings.mirror and len(examples) >= envelope.LEAST_CASES:
         with seeded(network.settings.seed):
             network = envelope.with_envelope(network, examples)
-    network.weights["uncertainty"] = torch.tensor(
-        calibrate(network, held_out, truth.outputs)
-    ).float()
     in_numpy = network.in_numpy()
+    network.weights["uncertainty"] = torch.tensor(
+        calibrate(in_numpy, held_out, truth.outputs)
+    ).float()
 
     def limited(block: Examples) -> Named:
         shape = in_numpy.encode(block.inputs["ordinates"])

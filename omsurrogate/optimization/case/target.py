@@ -48,9 +48,11 @@ def _columns(text: str) -> Array:
         table = np.array([[row.values[0], row.values[-1]] for row in rows]).reshape(-1, 2).T
     if table.ndim != 2 or table.shape[1] < 2 * LEAST_ROWS or not np.isfinite(table).all():
         raise InputError(f"Give x and Cp at {LEAST_ROWS} or more places on each surface.")
-    if not 0.3 < table[1].max() < MOST_CP:
+    x, cp = table
+    # A section's thickness speeds the flow up, so the mean over both surfaces is a suction.
+    if not 0.3 < cp.max() < MOST_CP or np.abs(np.diff(x)).clip(max=0.1 * np.ptp(x)) @ cp[1:] > 0:
         raise InputError(
-            f"The last column reaches {table[1].max():.3g}, but Cp is near 1 at the nose. Give Cp "
+            "The last column is not a Cp, which is near 1 at the nose and mostly negative. Give Cp "
             "itself there: not its negative, a pressure or a coordinate."
         )
     return table
