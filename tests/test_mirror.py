@@ -105,7 +105,7 @@ def test_a_case_near_zero_lift_is_trained_on_both_ways_up():
     assert np.corrcoef(lifting_angle(both.inputs), both.outputs["cl"])[0, 1] > 0.9
 
 
-def test_the_envelope_narrows_with_speed_and_admits_one_range_of_alpha(model):
+def test_the_edge_narrows_with_speed_and_admits_one_range_of_alpha(model):
     airfoil, alphas, widths = Airfoil.load("naca2412"), np.arange(-40, 40, 0.5), []
     for mach in (0.3, 0.72):
         quantities = response(model, airfoil, alphas, mach).quantities

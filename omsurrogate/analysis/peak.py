@@ -25,6 +25,7 @@ def peak(
     condition: Condition,
     figure: Callable[[Analysis], float],
     start: float,
+    or_edge: bool = False,
 ) -> Analysis:
     """Climb in whole degrees to the nearest peak of ``figure``, and then close in on it once.
 
@@ -39,6 +40,9 @@ def peak(
         The Mach and Reynolds numbers. Its lift or alpha is ignored.
     start
         An alpha near the peak, in degrees from the x axis of the points.
+    or_edge
+        Whether the edge of the model's domain will do, if the figure is still rising there.
+        Otherwise that raises `OutsideDomainError`.
     """
     pitch, found, errors = airfoil.section.pitch, dict[float, Analysis | None](), []
 
@@ -66,5 +70,7 @@ def peak(
     if np.isfinite(before + after) and (bend := before - 2 * top + after) < 0:
         height(angle + round((before - after) / (2 * bend), 2))
     elif after == -math.inf:
-        height(angle + 0.5)
+        still_rising = not -math.inf < height(angle + 0.5) < top
+        if still_rising and isinstance(errors[-1], OutsideDomainError) and not or_edge:
+            raise errors[-1]
     return max((point for point in found.values() if point), key=figure)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import redirect_stdout
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -111,7 +113,8 @@ def optimize(
     judge = options.solver(confirm, mesh) if confirm else None
     getattr(judge, "version", None)  # a missing SU2 is named now, and not after the search
     with claimed(out, RESULTS, overwrite, [model]):
-        with status.status("Optimizing"):
+        # An optimizer may print, and standard output is for the result alone.
+        with redirect_stdout(sys.stderr), status.status("Optimizing"):
             if cfd is None:
                 result = solve.solve_unverified(problem, network)
             else:

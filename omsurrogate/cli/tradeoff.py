@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, redirect_stdout
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from omsurrogate.cli import options
 from omsurrogate.cli.display import printable, show, status
 from omsurrogate.cli.optimize import show_check
 from omsurrogate.cli.outputs import SOLVES, claimed
-from omsurrogate.cli.polar import _numbers as numbers
+from omsurrogate.cli.polar import numbers
 from omsurrogate.errors import OmsurrogateError
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def tradeoff(
     assert solver is not None
     ledger = Ledger(solver, folder=out / SOLVES)
     with claimed(out, (TABLE, FIGURE), overwrite, [model]), ExitStack() as folders:
+        folders.enter_context(redirect_stdout(sys.stderr))  # an optimizer may print
         for value in problems:
             folders.enter_context(
                 claimed(out / folder_name(limit, value), RESULTS, overwrite, [model])
@@ -75,7 +77,7 @@ def tradeoff(
                 problem, network, ledger, max_solves=max_solves, on_check=on_check
             )
         for value, result in results.items():
-            write_results(result, out / folder_name(limit, value))
+            write_results(result.with_off_design(network), out / folder_name(limit, value))
         found = Tradeoff(limit, results)
         write_together({out / TABLE: found.as_csv(), out / FIGURE: as_image(found.figure(), "png")})
     if not any(result.feasible for result in results.values()):

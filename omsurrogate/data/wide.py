@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Flow
-from omsurrogate.data.envelope import alpha_range, highest_mach
+from omsurrogate.data.estimates import alpha_range, highest_mach
 from omsurrogate.data.hypercube import MAX_DRAWS, Range, check_ranges, hypercube_point, redrawn
 from omsurrogate.data.library import RESOLUTION, Library, Parents
 from omsurrogate.data.sampling import (

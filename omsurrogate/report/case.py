@@ -57,7 +57,7 @@ def _headline(result: DesignResult) -> str:
             f"UNVERIFIED: the surrogate `{source.model}` predicts {change}"
             f"{source.assumption}. No solver has checked this."
         )
-    return tables.headline(result.outcome, change)
+    return tables.headline(result.outcome, change, result.is_largely_separated(result.optimum))
 
 
 def _on_fine_mesh(result: DesignResult) -> list[str]:
@@ -78,7 +78,7 @@ def _confirmed(result: DesignResult) -> list[str]:
         return [f"NOT CONFIRMED: {again.recipe} gave no result. {again.failure}"]
     cd, cl = (result.mean(again.points, name) for name in ("cd", "cl"))
     more, lift = cd - result.mean(result.optimum, "cd"), cl - result.mean(result.optimum, "cl")
-    separated = ", largely separated" * any(point.largely_separated for point in again.points)
+    separated = ", largely separated" * result.is_largely_separated(again.points)
     return [
         f"Solved cold by {again.recipe} at the same alpha, the result has {cd / COUNT:.2f} counts "
         f"({more / COUNT:+.2f}) and Cl {cl:.4f} ({lift:+.4f}){separated}."

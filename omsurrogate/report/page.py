@@ -65,7 +65,9 @@ class Page:
         return cls(
             title=title,
             problem=f"The objective is {name}.",
-            headline=tables.headline(outcome, f"{name} went from {values[0]} to {values[1]}"),
+            headline=tables.headline(
+                outcome, f"{name} went from {values[0]} to {values[1]}", best.largely_separated
+            ),
             comparison=[(name, *values), *tables.comparison(baseline, optimum)],
             flows=list(zip(names, baseline, optimum, strict=True)),
             constraints=outcome.constraints,

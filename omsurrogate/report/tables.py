@@ -20,11 +20,11 @@ _ALONE = ("Uncertainty of Cl", "Uncertainty of Cm")  # too many columns for a ta
 _IN_TERMINAL = ("Cd, counts", "Uncertainty of Cd, counts", "Cm", "Separation")
 
 
-def headline(outcome: Outcome, gain: str) -> str:
+def headline(outcome: Outcome, gain: str, largely_separated: bool) -> str:
     """The sentence that states a run's result, and what verified it."""
     if outcome.reason == "infeasible":
         return "No design met the constraints. These values are of the last one accepted."
-    rough = " The flow is largely separated, so this is rough." * outcome.best.largely_separated
+    rough = " The flow is largely separated, so this is rough." * largely_separated
     assumption = Source.of_recipe(outcome.recipe).assumption
     return f"Verified by {outcome.recipe}: {gain}{assumption}.{rough}"
 

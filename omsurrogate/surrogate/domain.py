@@ -56,7 +56,7 @@ _QUANTITIES = {
     "cl": _Quantity("The predicted Cl", 0.5),
     "drag_rise": _Quantity("Drag rise (Mach + t/c + Cl/10)", 0.1, has_lower=False),
     "stall": _Quantity("Shock stall (Mach + incidence/20)", 0.1, has_lower=False),
-    "envelope": _Quantity("Alpha beyond the envelope", 5.0, False, strays=0.02),
+    "edge": _Quantity("Alpha beyond the edge", 5.0, False, strays=0.003),
 }
 _UNCERTAINTIES = {
     "cl_uncertainty": _Quantity("The uncertainty of Cl", 0.04, has_lower=False),
@@ -88,7 +88,9 @@ class Domain:
         """From the training cases' `quantities`. ``parent`` is that of the model being adapted."""
         ranges: dict[str, tuple[float | None, float | None]] = {}
         for name, kind in _QUANTITIES.items():
-            low, high = np.quantile(values[name], [kind.strays, 1 - kind.strays])
+            # The edge already keeps out the sparse corners of a flow's conditions.
+            strays = 0 if network.has_edge and name in ("mach", "alpha", "cl") else kind.strays
+            low, high = np.quantile(values[name], [strays, 1 - strays])
             # A few cases stop well short of the limits that they were drawn from.
             slack = SLACK * kind.step + (high - low) / len(values[name])
             ends = [low - slack, high + slack]
@@ -99,8 +101,8 @@ class Domain:
         ranges["unseen"] = (None, MAX_UNSEEN)
         if network.physics == "euler":
             ranges["reynolds"] = (None, None)
-        if not network.has_envelope:
-            del ranges["envelope"]
+        if not network.has_edge:
+            del ranges["edge"]
         return cls(ranges, network.settings.mirror)
 
     @cached_property
@@ -135,7 +137,7 @@ class Domain:
         column = (np.flatnonzero(outside[row]) % len(_STEPS)).min()
         name, kind = list(_LIMITED.items())[column]
         value = np.exp(values[row, column]) if kind.logarithmic else values[row, column]
-        if name == "envelope":
+        if name == "edge":
             excess = value - (self.limits[name][1] or 0)
             raise OutsideDomainError(
                 f"Alpha is {excess:.2g} degrees too far into stall or buffet for the model, "
@@ -162,7 +164,7 @@ class Domain:
         return np.hstack([slopes, -slopes]), np.hstack([-ends[0] / _STEPS, ends[1] / _STEPS])
 
 
-def quantities(inputs: Named, shape: Shape, cl: Values, beyond_envelope: Values) -> Named:
+def quantities(inputs: Named, shape: Shape, cl: Values, beyond_edge: Values) -> Named:
     """What the training cases set limits on, for each flow. All are smooth functions."""
     ordinates, mach, alpha = inputs["ordinates"], inputs["mach"], inputs["alpha"]
     xp, dtype = library_of(ordinates), ordinates.dtype
@@ -182,7 +184,7 @@ def quantities(inputs: Named, shape: Shape, cl: Values, beyond_envelope: Values)
         "cl": cl,
         "drag_rise": mach + greatest + 0.1 * (cl * cl + 1e-3) ** 0.5,
         "stall": mach + (incidence * incidence + 1e-2) ** 0.5 / 20,
-        "envelope": beyond_envelope,
+        "edge": beyond_edge,
     }
 
 

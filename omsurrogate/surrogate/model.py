@@ -196,7 +196,7 @@ class Model:
             outputs = network.outputs(members, shape)
             spread = uncertainty(network, members, outputs, shape)
             named = {f"{name}_uncertainty": size for name, size in spread.items()}
-            beyond = network.beyond_envelope(features, inputs)
+            beyond = network.beyond_edge(features, inputs)
             known = quantities(inputs, shape, outputs["cl"], beyond)
             return outputs | named | {"quantities": limited(known, outputs, spread)}
 

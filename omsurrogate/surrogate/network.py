@@ -23,7 +23,7 @@ from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
 ROUGHNESS_PENALTY = (3.0, 10.0)  # counts, for the square and the fourth power of the roughness
 DISTRIBUTION_WEIGHT = 0.2  # of each of Cp's many stations, among an adapter's inputs
-ENVELOPE_DEPTH, ENVELOPE_MODES = 2, 12
+EDGE_DEPTH, EDGE_MODES = 2, 12
 
 # The features that follow the shape's modes, each with its centre and its scale.
 _CONDITIONS = {
@@ -97,8 +97,8 @@ class Network:
         self._own, self._before = map(constant, encoding.SLOPE_BANDS)
         self._for_each_member = constant(np.zeros((settings.members, 1, 1)))
         self._base = self._perceptrons("base", settings.depth)
-        has_envelope = "envelope.0" in weights
-        self._envelope = self._perceptrons("envelope", ENVELOPE_DEPTH) if has_envelope else None
+        has_edge = "edge.0" in weights
+        self._edge = self._perceptrons("edge", EDGE_DEPTH) if has_edge else None
         self.columns, self._stages = Columns(BASIC_OUTPUTS + settings.outputs), []
         for n, adapter in enumerate(adapters):
             gains = dict.fromkeys(self.columns.scalars, 1.0)
@@ -149,8 +149,8 @@ class Network:
         return self.converted(lambda weights: weights.detach().double().numpy())
 
     @property
-    def has_envelope(self) -> bool:
-        return self._envelope is not None
+    def has_edge(self) -> bool:
+        return self._edge is not None
 
     def base_alone(self) -> Network:
         """This network without its adapters."""
@@ -218,23 +218,21 @@ class Network:
         return from_learned(self.columns.split(learned), self.drag_offset - shape.penalty)
 
     def without_alpha(self, features: Values) -> Values:
-        """The main modes and the other conditions, which are what the `envelope` sees."""
+        """The main modes and the other conditions, which are what the `edge` sees."""
         alpha = self.settings.modes + 1
-        parts = features[..., max(alpha - ENVELOPE_MODES, 1) : alpha], features[..., alpha + 1 : -1]
+        parts = features[..., max(alpha - EDGE_MODES, 1) : alpha], features[..., alpha + 1 : -1]
         return self._xp.concatenate(parts, axis=-1)
 
-    def envelope(self, seen: Values) -> Values:
+    def edge(self, seen: Values) -> Values:
         """The `lifting_angle` that the training cases reach, in degrees."""
-        assert self._envelope is not None
-        return 10 * (
-            1 + self._envelope(seen.reshape(1, -1, seen.shape[-1])).reshape(seen.shape[:-1])
-        )
+        assert self._edge is not None
+        return 10 * (1 + self._edge(seen.reshape(1, -1, seen.shape[-1])).reshape(seen.shape[:-1]))
 
-    def beyond_envelope(self, features: Values, inputs: Named) -> Values:
-        """How many degrees upright flows lie past the `envelope`. Without one, that is 0."""
-        if self._envelope is None:
+    def beyond_edge(self, features: Values, inputs: Named) -> Values:
+        """How many degrees upright flows lie past the `edge`. Without one, that is 0."""
+        if self._edge is None:
             return 0 * inputs["alpha"]
-        return lifting_angle(inputs) - self.envelope(self.without_alpha(features))
+        return lifting_angle(inputs) - self.edge(self.without_alpha(features))
 
     def targets(self, outputs: Named, shape: Shape) -> Array:
         """A solver's outputs as rows on the scale of `members`. The inverse of `outputs`."""

@@ -12,7 +12,7 @@ import torch
 
 from omsurrogate.arrays import Named, take
 from omsurrogate.errors import InputError
-from omsurrogate.surrogate import envelope
+from omsurrogate.surrogate import edge
 from omsurrogate.surrogate.calibration import calibrate, predictions
 from omsurrogate.surrogate.domain import Domain, quantities
 from omsurrogate.surrogate.examples import Examples
@@ -163,9 +163,9 @@ def _finish(
     counts: Mapping[Any, int],
     parent: Domain | None,
 ) -> Model:
-    if network.settings.mirror and len(examples) >= envelope.LEAST_CASES:
+    if network.settings.mirror and len(examples) >= edge.LEAST_CASES:
         with seeded(network.settings.seed):
-            network = envelope.with_envelope(network, examples)
+            network = edge.with_edge(network, examples)
     in_numpy = network.in_numpy()
     network.weights["uncertainty"] = torch.tensor(
         calibrate(in_numpy, held_out, truth.outputs)
@@ -173,7 +173,7 @@ def _finish(
 
     def limited(block: Examples) -> Named:
         shape = in_numpy.encode(block.inputs["ordinates"])
-        beyond = in_numpy.beyond_envelope(in_numpy.features(shape, block.inputs), block.inputs)
+        beyond = in_numpy.beyond_edge(in_numpy.features(shape, block.inputs), block.inputs)
         return quantities(block.inputs, shape, block.outputs["cl"], beyond)
 
     values = examples.in_blocks(limited)

@@ -9,15 +9,19 @@ import numpy as np
 import openmdao.api as om
 
 from omsurrogate.analysis.point import Analysis
+from omsurrogate.arrays import Array
 from omsurrogate.cfd.mesh import SHARP_GAP
 from omsurrogate.cfd.variables import CP_X
 from omsurrogate.components.aero import AeroComponent
 from omsurrogate.components.measures import AirfoilMeasures
+from omsurrogate.geometry.encoding import SLOPES
+from omsurrogate.geometry.section import Section
 from omsurrogate.optimization.case.constraints import without_reversals
 from omsurrogate.optimization.case.limits import limits_of
 from omsurrogate.optimization.case.parts import Geometry, Linear, MeanFigure
 from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.optimization.case.shapes import Cage
+from omsurrogate.optimization.tuning import MERIT
 
 MAX_TURN = 6.0  # of alpha from the baseline's, in degrees
 _USUAL = {"cl": 1.0, "cm": 0.1, "cd": 0.01, "cp": 1.0, "separation": 0.1}
@@ -33,6 +37,7 @@ def assemble(
     baseline: Sequence[Analysis],
     new_aero: Callable[..., AeroComponent],
     caution: float = 0.0,
+    conditioned: bool = False,
 ) -> om.Problem:
     """The problem with no driver, and not yet set up.
 
@@ -44,9 +49,13 @@ def assemble(
         Makes the component ``points`` from its options. It has the problem's nodes.
     caution
         This times each drag's uncertainty is added to that drag in the objective.
+    conditioned
+        Whether the design variables are `_in_degrees`, in place of the shape's own. That helps a
+        plain optimizer with a fine cage. `VerifiedDriver` does the like by itself.
     """
     setup, nodes = om.Problem(reports=False), problem.nodes
     group = setup.model
+    _add_variables(group, problem, conditioned)
     _add_shape(group, problem)
     flows = {name: [getattr(one.flow, name) for one in baseline] for name in vars(baseline[0].flow)}
     group.add_subsystem(
@@ -91,21 +100,43 @@ def _add_limits(group: om.Group, problem: DesignProblem, baseline: Sequence[Anal
         )
 
 
+def _add_variables(group: om.Group, problem: DesignProblem, conditioned: bool) -> None:
+    start, cage = problem.start, problem.cage
+    basis, chord = cage.basis(start.coords), start.section.chord
+    move = cage.max_move * chord
+    bounds = {"indices": cage.free, "lower": -move, "upper": move}
+    if conditioned:
+        mixes = np.eye(basis.shape[1])[:, cage.free] @ _in_degrees(
+            start.section, basis[:, cage.free], move
+        )
+        group.add_subsystem("start", om.IndepVarComp("steps", np.zeros(len(cage.free))))
+        group.add_subsystem("mix", Linear(mixes), promotes_outputs=[("y", "shape")])
+        group.connect("start.steps", "mix.x")
+        group.add_design_var("start.steps")
+        group.add_constraint("shape", ref=move, linear=True, **bounds)
+    else:
+        group.add_design_var("shape", ref=0.02 * chord, **bounds)
+    group.add_subsystem("geometry", Geometry(basis, airfoil=start), promotes=["*"])
+
+
+def _in_degrees(section: Section, basis: Array, move: float) -> Array:
+    """Mixes of the variables, each of which changes the `position` by a degree in its own way."""
+    shifts = SLOPES.T @ section.jacobian[:-1, 1::2] @ basis
+    travel = MERIT.range_cost / (2 * move) * np.eye(basis.shape[1])
+    _, gains, mixes = np.linalg.svd(np.vstack([shifts, travel]), full_matrices=False)
+    return np.asarray(mixes.T / gains)
+
+
 def _add_shape(group: om.Group, problem: DesignProblem) -> None:
     start, cage, bounds = problem.start, problem.cage, problem.bounds
     stations = [bound.x for bound in bounds if bound.x is not None]
     further = [bound.measure for bound in bounds if bound.measure in AirfoilMeasures.FURTHER]
     further += ["curvature"] * problem.constraints.no_reversals
     group.add_subsystem(
-        "geometry", Geometry(cage.basis(start.coords), airfoil=start), promotes=["*"]
-    )
-    group.add_subsystem(
         "measures", AirfoilMeasures(stations=stations, further=further), promotes=["*"]
     )
 
     chord = start.section.chord
-    move = cage.max_move * chord
-    group.add_design_var("shape", indices=cage.free, lower=-move, upper=move, ref=0.02 * chord)
     for bound in bounds:
         ends: dict[str, Any] = {"lower": bound.lower, "upper": bound.upper}
         if bound.lower == bound.upper:

@@ -59,5 +59,5 @@ def at_node(
     if solver is None:
         return peak(model, None, airfoil, point, figure, start)
     with suppress(OutsideDomainError):  # the model's own peak spares the solver most of the climb
-        start = peak(model, None, airfoil, point, figure, start).flow.alpha
+        start = peak(model, None, airfoil, point, figure, start, or_edge=True).flow.alpha
     return peak(model, solver, airfoil, point, figure, start)

@@ -77,6 +77,11 @@ class DesignResult:
         known = {"mach": np.array([p.flow.mach for p in points]), "target": self.problem.targets}
         return float(self.problem.weights @ self.problem.objective.figure(values | known))
 
+    def is_largely_separated(self, points: list[Analysis]) -> bool:
+        """Whether any of these flows is, other than one that is there to find Clmax."""
+        pairs = zip(points, self.problem.nodes, strict=True)
+        return any(point.largely_separated and not node.for_cl_max for point, node in pairs)
+
     def constraint_values(self) -> list[ConstraintValue]:
         """Each limit of the problem, with the optimum's value."""
         problem, section, rows = self.problem, self.optimum[0].airfoil.section, []
@@ -142,7 +147,7 @@ class DesignResult:
             "objective": self.figure(points),
             "cl_max": points[-1].cl if self.problem.nodes[-1].for_cl_max else None,
             "verified": points[0].verified,
-            "largely_separated": any(point.largely_separated for point in points),
+            "largely_separated": self.is_largely_separated(points),
             **measures.summary(section),
             "cst": {name: np.asarray(value).tolist() for name, value in cst._asdict().items()},
             "points": [point.summary() for point in points],

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -105,12 +107,22 @@ def model_optimum(
     least_margin
         The ``domain_margin`` that each point must keep.
     """
-    setup = assemble(problem, baseline, partial(SurrogateAero, model=model, strict=False), caution)
+    setup = assemble(
+        problem,
+        baseline,
+        partial(SurrogateAero, model=model, strict=False),
+        caution,
+        conditioned=True,
+    )
     setup.model.add_constraint("points.domain_margin", lower=least_margin)
     setup.driver = slsqp()
     setup.setup()
     try:
-        with warnings.catch_warnings(action="ignore", category=om.OpenMDAOWarning):
+        # The driver prints a failure, whatever its options say.
+        with (
+            warnings.catch_warnings(action="ignore", category=om.OpenMDAOWarning),
+            redirect_stdout(io.StringIO()),
+        ):
             if not setup.run_driver().success:
                 return None
         airfoil = Airfoil(setup.get_val("coords"), problem.airfoil.name)
@@ -165,6 +177,12 @@ def _at_stall(
     if not problem.nodes[-1].for_cl_max:
         return optimum
     found = peak(
-        model, solver, last.airfoil, problem.nodes[-1].point, lambda one: one.cl, last.flow.alpha
+        model,
+        solver,
+        last.airfoil,
+        problem.nodes[-1].point,
+        lambda one: one.cl,
+        last.flow.alpha,
+        or_edge=True,
     )
     return [*others, max(last, found, key=lambda one: one.cl)]

@@ -8,6 +8,7 @@ admits form one unbroken range.
 
 from __future__ import annotations
 
+import numpy as np
 import torch
 
 from omsurrogate.arrays import Named, Values
@@ -15,16 +16,17 @@ from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.fitting import learning_rate_at
 from omsurrogate.surrogate.layers import new_layers
 from omsurrogate.surrogate.mirror import lifting_angle
-from omsurrogate.surrogate.network import ENVELOPE_DEPTH, Network
+from omsurrogate.surrogate.network import EDGE_DEPTH, Network
 from omsurrogate.surrogate.soap import Soap
 
 LEAST_CASES = 2000  # with fewer, an edge in so many dimensions is mostly chance
-QUANTILE = 0.97
-WIDTH, STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 24, 1500, 512, 0.01, 0.3
+QUANTILE = 0.99
+SEPARATING, SEPARATING_WEIGHT = 0.03, 20  # so that a crowd of attached cases does not draw it in
+WIDTH, STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 24, 1500, 512, 0.01, 1.0
 
 
-def with_envelope(network: Network, examples: Examples) -> Network:
-    """A symmetric network, with an envelope that is fitted to these upright examples."""
+def with_edge(network: Network, examples: Examples) -> Network:
+    """A symmetric network, with an edge that is fitted to these upright examples."""
     in_numpy = network.in_numpy()
 
     def prepare(block: Examples) -> Named:
@@ -32,14 +34,17 @@ def with_envelope(network: Network, examples: Examples) -> Network:
         return {"seen": in_numpy.without_alpha(features), "angles": lifting_angle(block.inputs)}
 
     seen, angles = (torch.tensor(part).float() for part in examples.in_blocks(prepare).values())
-    layers = new_layers(1, [seen.shape[1], *[WIDTH] * ENVELOPE_DEPTH, 1])
-    weights = network.weights | {f"envelope.{n}": layer for n, layer in enumerate(layers)}
+    chances = torch.tensor(
+        np.where(examples.outputs["separation"] > SEPARATING, SEPARATING_WEIGHT, 1.0)
+    )
+    layers = new_layers(1, [seen.shape[1], *[WIDTH] * EDGE_DEPTH, 1])
+    weights = network.weights | {f"edge.{n}": layer for n, layer in enumerate(layers)}
     free = [layer.requires_grad_() for layer in layers]
     optimizer = Soap(free, WEIGHT_DECAY)
     for step in range(STEPS):
-        batch = torch.randint(len(angles), (BATCH,))
-        edge = Network(network.settings, network.adapters, weights).envelope(seen[batch])
-        loss = _pinball(angles[batch] - edge).mean()
+        batch = torch.multinomial(chances, BATCH, replacement=True)
+        limit = Network(network.settings, network.adapters, weights).edge(seen[batch])
+        loss = _pinball(angles[batch] - limit).mean()
         optimizer.step(
             torch.autograd.grad(loss, free), LEARNING_RATE * learning_rate_at(step, STEPS)
         )
