@@ -1,25 +1,29 @@
-"""The shipped model's errors on the test cases, by regime and beside NeuralFoil. Solves nothing.
+"""The shipped model's errors, by regime and beside NeuralFoil. Solves nothing.
 
-pip install neuralfoil; python benchmarks/accuracy.py
+pip install neuralfoil; python benchmarks/accuracy.py [--split test] [--model FILE]
 
+The validation cases are the default, so that the test cases are scored only once a model is final.
 It also draws docs/surrogate-errors.png.
 """
 
 from __future__ import annotations
+
+import argparse
 
 import aerosandbox
 import numpy as np
 from common import DATA, ROOT, record
 from matplotlib.figure import Figure
 
-from omsurrogate import load_model
+from omsurrogate import cl_max, load_model
 from omsurrogate.arrays import Named
 from omsurrogate.cfd.variables import COUNT, CP_X
 from omsurrogate.data.cases import Case
+from omsurrogate.data.polars import polars_of, reaches_peak
 from omsurrogate.data.store import read_cases
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.metrics import case_errors, evaluate
-from omsurrogate.surrogate.model import Assessment
+from omsurrogate.surrogate.model import Assessment, Model
 
 SEPARATED = 0.1  # of the chord
 TRANSONIC = 0.65
@@ -44,14 +48,14 @@ def draw(truth: Named, found: Assessment, mach: np.ndarray) -> None:
         axes.vlines(solved, error - spread, error + spread, color="0.8", linewidth=0.6)
         dots = axes.scatter(solved, error, 9, mach, zorder=2)
         axes.axhline(0, color="black", linewidth=0.6)
-        axes.set(xlabel=f"SU2's {label}", ylabel="Error, with its 90% interval" * (name == "cl"))
+        axes.set(xlabel=f"Solved {label}", ylabel="Error, with its 90% interval" * (name == "cl"))
     figure.colorbar(dots, ax=top, label="Mach")
     order = case_errors(found.values["cp"], truth["cp"]).argsort()
     for axes, (title, share) in zip(
         bottom, {"Best": 0, "Median": 0.5, "Worst": 1}.items(), strict=True
     ):
         row = order[round(share * (len(order) - 1))]
-        axes.plot(CP_X, truth["cp"][row], color="black", linewidth=1, label="SU2")
+        axes.plot(CP_X, truth["cp"][row], color="black", linewidth=1, label="Solved")
         axes.plot(CP_X, found.values["cp"][row], color="C3", linewidth=1, label="Model")
         axes.set(title=f"{title} Cp: Mach {mach[row]:.2f}", xlabel="x/c")
         axes.invert_yaxis()
@@ -59,11 +63,10 @@ def draw(truth: Named, found: Assessment, mach: np.ndarray) -> None:
     figure.savefig(ROOT / "docs" / "surrogate-errors.png", dpi=90)
 
 
-def main() -> None:
-    model = load_model()
-    cases = [case for case in read_cases(DATA / "rans-test") if not case.failure]
-    examples = Examples.select(cases, "rans", "test")
-    mach, separation = np.array([(case.mach, case.separation) for case in cases]).T
+def cruise_errors(model: Model, split: str) -> dict[str, object]:
+    cases = [case for case in read_cases(DATA / f"rans-{split}") if not case.failure]
+    examples = Examples.select(cases, "rans", split)
+    mach, separation = examples.inputs["mach"], examples.outputs["separation"]
     attached, fast = separation < SEPARATED, mach >= TRANSONIC
     regimes = {
         "all": np.full(len(cases), True),
@@ -71,17 +74,51 @@ def main() -> None:
         "attached, Mach 0.65 and above": attached & fast,
         "separated": ~attached,
     }
-    results = {name: evaluate(model, examples[rows]) for name, rows in regimes.items()}
-
+    results: dict[str, object] = {k: evaluate(model, examples[rows]) for k, rows in regimes.items()}
     theirs = np.array([neuralfoil_drag(case) - case.cd for case in cases])[fast]
     results["Mach 0.65 and above"] = {
         "cases": int(fast.sum()),
         "cd_median_counts": evaluate(model, examples[fast])["cd_median_counts"],
         "neuralfoil_cd_median_counts": np.median(np.abs(theirs)) / COUNT,
     }
-    record("accuracy", results)
     draw(examples.outputs, model.assess(examples.inputs), mach)
+    return results
+
+
+def wide_errors(model: Model, split: str) -> dict[str, object]:
+    """Separated cases count only if the model answers them."""
+    examples = Examples.select(read_cases(DATA / f"rans-wide-{split}"), "rans", split)
+    found = model.assess(examples.inputs)
+    attached = examples.outputs["separation"] < SEPARATED
+    answered = model.domain.margins(found.quantities).min(axis=1) >= 0
+    percent = 100 * np.abs(found.values["cd"] / examples.outputs["cd"] - 1)
+    return {
+        name: evaluate(model, examples[rows]) | {"cd_median_percent": np.median(percent[rows])}
+        for name, rows in {
+            "wide, attached": attached,
+            "wide, separated": ~attached & answered,
+        }.items()
+    }
+
+
+def stall_errors(model: Model, split: str) -> dict[str, float]:
+    polars = list(filter(reaches_peak, polars_of(read_cases(DATA / f"rans-stall-{split}"))))
+    errors = [
+        abs(found.value - max(case.cl or 0 for case in polar))
+        for polar in polars
+        if (found := cl_max(model, polar[0].airfoil, polar[0].mach, polar[0].reynolds))
+    ]
+    sizes = {"median": np.median(errors), "worst": max(errors)}
+    return {"polars": len(polars), "answered": len(errors)} | sizes
+
+
+def main(split: str, model: Model) -> None:
+    results = cruise_errors(model, split) | wide_errors(model, split)
+    record("accuracy", {"split": split, **results, "cl_max": stall_errors(model, split)})
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--split", choices=["validation", "test"], default="validation")
+    parser.add_argument("--model", type=load_model, default="default")
+    main(**vars(parser.parse_args()))

@@ -1,17 +1,19 @@
-"""The cosine between the model's drag gradient and the adjoint's, on the first 20 test cases.
+"""The cosine between the model's drag gradient and the adjoint's, on 20 cruise cases.
 
-python benchmarks/gradient_cosine.py
+python benchmarks/gradient_cosine.py [validation|test]
 
-The gradient is by the rises of a cage's points, at fixed alpha. The solves take 9 CPU minutes, and
+The gradient is by the rises of a cage's points, at fixed alpha. The solves take half a minute, and
 are kept in build/.
 """
 
 from __future__ import annotations
 
+import sys
+
 import numpy as np
 from common import DATA, in_parallel, kept, record
 
-from omsurrogate import SU2, Airfoil, Flow, load_model
+from omsurrogate import Airfoil, Builtin, Flow, load_model
 from omsurrogate.data.store import read_cases
 from omsurrogate.geometry.ffd import FFD
 from omsurrogate.surrogate.response import Response
@@ -21,17 +23,19 @@ CAGES = {"bernstein 7x2": (7, 2), "bernstein 10x2": (10, 2), "cubic 12x2": (12, 
 
 
 def adjoint(case: tuple[Airfoil, Flow]) -> np.ndarray:
-    return SU2().gradient(SU2().solve(*case), "cd").coords[:, 1]
+    return Builtin().gradient(Builtin().solve(*case), "cd").coords[:, 1]
 
 
 def cosine(one: np.ndarray, other: np.ndarray) -> float:
     return float(one @ other / np.linalg.norm(one) / np.linalg.norm(other))
 
 
-def main() -> None:
-    stored = [case for case in read_cases(DATA / "rans-test") if not case.failure][:CASES]
+def main(split: str = "validation") -> None:
+    stored = [case for case in read_cases(DATA / f"rans-{split}") if not case.failure][:CASES]
     cases = [(c.airfoil, c.flow) for c in stored]
-    solved = kept("gradient_cosine", lambda: {"cd": np.array(in_parallel(adjoint, cases))})["cd"]
+    solved = kept(
+        f"gradient_cosine_{split}", lambda: {"cd": np.array(in_parallel(adjoint, cases))}
+    )["cd"]
     model, cosines = load_model(), {name: [] for name in CAGES}
     for (airfoil, flow), truth in zip(cases, solved, strict=True):
         conditions = {name: np.array([value]) for name, value in vars(flow).items()}
@@ -50,4 +54,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,6 +1,6 @@
-"""The model's error at its own optima, on random problems of the test sections. A CPU minute.
+"""The model's error at its own optima, on random problems of unseen sections. A CPU minute.
 
-python benchmarks/optima.py [--split validation] [--caution 0]
+python benchmarks/optima.py [--split test] [--caution 0]
 
 Each problem is solved on the model alone, with the caution of `optimize --verify none`. RANS then
 solves each weighted flow of its optimum. A problem's error is the greatest over those flows, and is
@@ -97,7 +97,7 @@ def main(split: str, caution: float, model: Model) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--split", choices=["validation", "test"], default="test")
+    parser.add_argument("--split", choices=["validation", "test"], default="validation")
     parser.add_argument(
         "--caution", type=float, default=CAUTION, help="Uncertainties added to the drag."
     )
