@@ -1,14 +1,15 @@
 """The shipped model's errors, by regime and beside NeuralFoil. Solves nothing.
 
-pip install neuralfoil; python benchmarks/accuracy.py [--split test] [--model FILE]
+pip install neuralfoil; python benchmarks/accuracy.py [--split test] [--model wide]
 
 The validation cases are the default, so that the test cases are scored only once a model is final.
-It also draws docs/surrogate-errors.png.
+For the default model it also draws docs/surrogate-errors.png.
 """
 
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 import aerosandbox
 import numpy as np
@@ -81,7 +82,8 @@ def cruise_errors(model: Model, split: str) -> dict[str, object]:
         "cd_median_counts": evaluate(model, examples[fast])["cd_median_counts"],
         "neuralfoil_cd_median_counts": np.median(np.abs(theirs)) / COUNT,
     }
-    draw(examples.outputs, model.assess(examples.inputs), mach)
+    if model.name == "default":
+        draw(examples.outputs, model.assess(examples.inputs), mach)
     return results
 
 
@@ -113,8 +115,10 @@ def stall_errors(model: Model, split: str) -> dict[str, float]:
 
 
 def main(split: str, model: Model) -> None:
-    results = cruise_errors(model, split) | wide_errors(model, split)
-    record("accuracy", {"split": split, **results, "cl_max": stall_errors(model, split)})
+    results = cruise_errors(model, split)
+    if "separation" in model.outputs:
+        results |= wide_errors(model, split) | {"cl_max": stall_errors(model, split)}
+    record(f"accuracy_{Path(model.name).stem}_{split}", results)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The cosine between the model's drag gradient and the adjoint's, on 20 cruise cases.
 
-python benchmarks/gradient_cosine.py [validation|test]
+python benchmarks/gradient_cosine.py [validation|test] [MODEL]
 
 The gradient is by the rises of a cage's points, at fixed alpha. The solves take half a minute, and
 are kept in build/.
@@ -9,6 +9,7 @@ are kept in build/.
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 
 import numpy as np
 from common import DATA, in_parallel, kept, record
@@ -30,13 +31,13 @@ def cosine(one: np.ndarray, other: np.ndarray) -> float:
     return float(one @ other / np.linalg.norm(one) / np.linalg.norm(other))
 
 
-def main(split: str = "validation") -> None:
+def main(split: str = "validation", model_name: str = "default") -> None:
     stored = [case for case in read_cases(DATA / f"rans-{split}") if not case.failure][:CASES]
     cases = [(c.airfoil, c.flow) for c in stored]
     solved = kept(
         f"gradient_cosine_{split}", lambda: {"cd": np.array(in_parallel(adjoint, cases))}
     )["cd"]
-    model, cosines = load_model(), {name: [] for name in CAGES}
+    model, cosines = load_model(model_name), {name: [] for name in CAGES}
     for (airfoil, flow), truth in zip(cases, solved, strict=True):
         conditions = {name: np.array([value]) for name, value in vars(flow).items()}
         found = Response(model, [airfoil.section], conditions)  # in the domain or not
@@ -45,7 +46,7 @@ def main(split: str = "validation") -> None:
             basis = FFD.around(airfoil.coords, *cage).basis
             cosines[name].append(cosine(predicted @ basis, truth @ basis))
     record(
-        "gradient_cosine",
+        f"gradient_cosine_{Path(model_name).stem}_{split}",
         {
             name: {"median": np.median(found), "least": min(found)}
             for name, found in cosines.items()

@@ -1,6 +1,6 @@
 """The model's error at its own optima, on random problems of unseen sections. A CPU minute.
 
-python benchmarks/optima.py [--split test] [--caution 0]
+python benchmarks/optima.py [--split test] [--caution 0] [--model wide]
 
 Each problem is solved on the model alone, with the caution of `optimize --verify none`. RANS then
 solves each weighted flow of its optimum. A problem's error is the greatest over those flows, and is
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count, islice
+from pathlib import Path
 
 import numpy as np
 from common import DATA, in_parallel, record
@@ -92,7 +93,7 @@ def main(split: str, caution: float, model: Model) -> None:
         "mean_solved_counts": np.mean(column("solved_counts")),
         "problems": checks,
     }
-    record(f"optima_{split}_caution_{caution:g}", results)
+    record(f"optima_{Path(model.name).stem}_{split}_caution_{caution:g}", results)
 
 
 if __name__ == "__main__":

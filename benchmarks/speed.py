@@ -1,12 +1,13 @@
-"""The shipped model's speed, as ratios to NeuralFoil's xlarge model in the same run. One core.
+"""A model's speed, as ratios to NeuralFoil's xlarge model in the same run. One core.
 
-pip install neuralfoil; OMP_NUM_THREADS=1 python benchmarks/speed.py
+pip install neuralfoil; OMP_NUM_THREADS=1 python benchmarks/speed.py [MODEL]
 """
 
 from __future__ import annotations
 
 import subprocess
 import sys
+from pathlib import Path
 
 import neuralfoil
 import numpy as np
@@ -17,14 +18,15 @@ from omsurrogate import Airfoil, Flow, load_model
 FLOW = Flow(0.7, 2.0, 6.5e6)
 BATCH = np.linspace(0, 3, 20_000)
 MILLION = """
-import resource, numpy, omsurrogate as oms
-oms.load_model().predict(oms.Airfoil.load("rae2822"), 0.7, numpy.linspace(0, 3, 10**6), 6.5e6)
+import resource, sys, numpy, omsurrogate as oms
+model = oms.load_model(sys.argv[1])
+model.predict(oms.Airfoil.load("rae2822"), 0.7, numpy.linspace(0, 3, 10**6), 6.5e6)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
-def main() -> None:
-    model, coords = load_model(), Airfoil.load("rae2822").coords
+def main(name: str = "default") -> None:
+    model, coords = load_model(name), Airfoil.load("rae2822").coords
 
     def theirs(alpha: object) -> object:
         return neuralfoil.get_aero_from_coordinates(
@@ -43,7 +45,7 @@ def main() -> None:
         repeats=100,
     )
     batch = median_seconds({"neuralfoil": lambda: theirs(BATCH), "values": lambda: ours(BATCH)}, 1)
-    peak = int(subprocess.check_output([sys.executable, "-c", MILLION])) * 1024
+    peak = int(subprocess.check_output([sys.executable, "-c", MILLION, name])) * 1024
     results = {
         "milliseconds": {name: 1000 * seconds for name, seconds in one.items()},
         "cases_per_second": {name: len(BATCH) / seconds for name, seconds in batch.items()},
@@ -54,8 +56,8 @@ def main() -> None:
         },
         "gigabytes_for_a_million": peak / 1e9,
     }
-    record("speed", results)
+    record(f"speed_{Path(name).stem}", results)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -13,7 +13,7 @@ ALPHA_FACTOR = 0.95
 
 
 class SkewedSolver:
-    """The shipped network at a shifted flow, so that it disagrees with the surrogate smoothly.
+    """A shipped network at a shifted flow, so that it disagrees with the surrogate smoothly.
 
     ``fails(n)`` says whether flow solve number ``n`` fails.
     """
@@ -21,8 +21,8 @@ class SkewedSolver:
     physics = "rans"
     recipe = "skewed"
 
-    def __init__(self, fails=lambda number: False, adjoints=True):
-        self.model = load_model()
+    def __init__(self, fails=lambda number: False, adjoints=True, model="default"):
+        self.model = load_model(model)
         self.fails, self.adjoints = fails, adjoints
         self.attempts, self.solved, self.differentiated = 0, [], []
 

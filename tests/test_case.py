@@ -48,7 +48,7 @@ def test_every_kind_of_constraint_holds_in_the_result_and_shows_in_the_report(ra
     cruise, fast = result.optimum
     section = cruise.airfoil.section
     assert result.drag_reduction > 0.02
-    assert (cruise.cl, fast.flow.alpha) == pytest.approx((0.7, 1.2), abs=4e-4)
+    assert (cruise.cl, fast.flow.alpha) == pytest.approx((0.7, 1.2), abs=3e-4)
     assert cruise.cm >= -0.1
     assert measures.area(section) >= 0.98 * measures.area(rae.section)
     spars = measures.thickness(section, [0.2, 0.7])

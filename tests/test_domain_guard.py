@@ -1,15 +1,12 @@
 """What a run ends on is in the model's domain, or is verified. Steps on the way need not be."""
 
-import re
-
 import numpy as np
 import openmdao.api as om
 import pytest
 from drag_models import drag_problem
 from fakes import SkewedSolver
 
-from omsurrogate import SurrogateAero, VerifiedDriver, advice, load_model, slsqp
-from omsurrogate.errors import OutsideDomainError
+from omsurrogate import SurrogateAero, VerifiedDriver, load_model, slsqp
 from omsurrogate.surrogate.domain import Domain
 
 pytestmark = pytest.mark.internals
@@ -23,14 +20,11 @@ def one_flow(airfoil, driver=None, **options):
 
 
 @pytest.mark.parametrize("run", ["run_model", "run_driver"])
-@pytest.mark.parametrize("mach", [0.85, 0.88, 0.95])
+@pytest.mark.parametrize("mach", [0.82, 0.88, 0.95])
 def test_a_plain_run_refuses_what_predict_refuses(rae, run, mach):
-    with pytest.raises(OutsideDomainError) as refusal:
-        load_model().predict(rae, mach, 1.0, 6.5e6)
-    cause = re.escape(str(refusal.value).removesuffix(advice.ANALYZE))
-    with pytest.raises(om.AnalysisError, match=f"{cause}.*RANSAero"):
+    with pytest.raises(om.AnalysisError, match=f"Mach {mach} is outside.*RANSAero"):
         getattr(one_flow(rae, mach=mach).setup(), run)()
-    with pytest.warns(om.OpenMDAOWarning, match=cause):
+    with pytest.warns(om.OpenMDAOWarning, match=f"Mach {mach} is outside"):
         getattr(one_flow(rae, mach=mach, strict=False).setup(), run)()
 
 

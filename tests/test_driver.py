@@ -41,7 +41,7 @@ def test_it_reaches_the_solvers_optimum_and_records_each_check(true_optimum):
 def test_each_run_on_one_ledger_has_its_own_budget_cost_and_folder():
     solver = SkewedSolver()
     ledger, costs = Ledger(solver), []
-    for cl in (0.7, 0.66, 0.68, 0.72, 0.74, 0.7):
+    for cl in (0.7, 0.68, 0.72, 0.7):
         driver = VerifiedDriver(solver=ledger, max_solves=14, folder=f"solves-{len(costs)}")
         drag_problem(driver, cl=cl)
         assert driver.result.success

@@ -1,6 +1,8 @@
 """An output that a model lacks needs only its name in the training settings."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +53,16 @@ def test_they_are_learned_stored_and_predicted(model, examples, rae):
     assert found.cf.shape == (2, 129)
     assert ((found.cd_friction > 0.004) & (found.cd_friction < found.cd)).all()
     assert (found.separation_uncertainty > 0).all()
+
+
+def test_the_command_shows_the_error_of_an_output_that_it_adds(command):
+    shutil.copytree(DATA / "rans-train", "cases")
+    Path("more.toml").write_text('steps = 5\noutputs = ["separation"]')
+    shown = command(
+        "transfer cases --settings more.toml --out new.safetensors --model",
+        BASIC / "model.safetensors",
+    )
+    assert re.search(r"separation_mean +none -> 0\.", shown)
 
 
 def friction_limited(model, driver=None):

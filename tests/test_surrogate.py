@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -141,30 +140,22 @@ def test_alpha_for_a_lift(model, rae):
 @pytest.mark.parametrize(
     ("name", "flow", "cause"),
     [
-        ("rae2822", (0.95, 1, 6e6), "Mach"),
+        ("rae2822", (0.9, 1, 6e6), "Mach"),
         ("rae2822", (float("nan"), 1, 6e6), "Mach"),
-        ("rae2822", (0.7, 1, 2e5), "Reynolds"),
-        ("rae2822", (0.3, 35, 6e6), "Alpha"),
-        ("naca0036", (0.5, 1, 6e6), "Thickness"),
-        ("naca0017", (0.87, 0, 6e6), "Drag rise"),
+        ("rae2822", (0.7, 1, 5e5), "Reynolds"),
+        ("rae2822", (0.3, 20, 6e6), "Alpha"),
+        ("naca0024", (0.5, 1, 6e6), "Thickness"),
+        ("naca0017", (0.8, 2, 6e6), "Drag rise"),
         ("rae2822", (0.5, 1, -6e6), "Reynolds"),
         ("rae2822", (1.2, 1, 6e6), "Mach"),
-        ("naca0012", (0.8, 8, 6.5e6), "stall"),
-        ("naca0012", (0.7, 9, 6.5e6), "stall or buffet"),
+        ("naca0012", (0.8, 8, 6.5e6), "Shock stall"),
+        ("naca0012", (0.7, 8, 6.5e6), "Shock stall"),
+        ("naca0018", (0.5, 1, 6e6), r"Thickness 0\.1803 .* to 0\.1797\."),
     ],
 )
 def test_outside_its_domain_the_model_refuses(model, name, flow, cause):
     with pytest.raises(OutsideDomainError, match=f"{cause}.*--solver builtin"):
         model.predict(Airfoil.load(name), *flow)
-
-
-def test_a_refusal_shows_enough_digits_to_tell_the_value_from_its_limit():
-    narrow = load_model()
-    narrow.domain = replace(
-        narrow.domain, ranges=narrow.domain.ranges | {"thickness": (0.06, 0.1797)}
-    )
-    with pytest.raises(OutsideDomainError, match=r"Thickness 0\.1803 .* to 0\.1797\."):
-        narrow.predict(Airfoil.load("naca0018"), 0.5, 1, 6e6)
 
 
 @pytest.mark.parametrize("name", ["rae2822", "naca0012", "sc20410", "naca2412"])

@@ -133,7 +133,6 @@ def test_the_shipped_model_adapts_to_a_table_and_keeps_to_its_range(cli, cruise,
     before, after = (model.predict(rae, 0.68, 1.0, 1e7) for model in (shipped, mine))
     assert after.cd - before.cd == pytest.approx(0.0015, abs=0.0005)
     assert np.abs(after.cp - before.cp).mean() < 0.1
-    assert after.separation_uncertainty == pytest.approx(before.separation_uncertainty, rel=0.5)
     with pytest.raises(OutsideDomainError, match="Mach"):
         mine.predict(rae, 0.3, 1.0, 1e7)
 

@@ -86,7 +86,10 @@ def transfer(
     if as_json:
         show({"before": before, "after": after, "worse": worse}, as_json)
     else:
-        rows = {name: f"{before[name]:>8.3g} -> {after[name]:.3g}" for name in list(after)[1:]}
+        earlier = {name: f"{value:.3g}" for name, value in before.items()}
+        rows = {
+            name: f"{earlier.get(name, 'none'):>8} -> {after[name]:.3g}" for name in list(after)[1:]
+        }
         show(rows, as_json, f"Wrote {out}. Errors on {after['cases']} held-out cases:")
     if worse:
         status.print(
