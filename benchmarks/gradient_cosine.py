@@ -1,8 +1,8 @@
-"""The cosine between the model's drag gradient and the adjoint's, on 20 cruise cases.
+"""The cosine between the model's drag gradient and the adjoint's, on 50 cruise cases.
 
 python benchmarks/gradient_cosine.py [validation|test] [MODEL]
 
-The gradient is by the rises of a cage's points, at fixed alpha. The solves take half a minute, and
+The gradient is by the rises of a cage's points, at fixed alpha. The solves take a CPU minute, and
 are kept in build/.
 """
 
@@ -12,14 +12,17 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import torch
 from common import DATA, in_parallel, kept, record
 
 from omsurrogate import Airfoil, Builtin, Flow, load_model
 from omsurrogate.data.store import read_cases
 from omsurrogate.geometry.ffd import FFD
-from omsurrogate.surrogate.response import Response
+from omsurrogate.surrogate.inputs import network_inputs
+from omsurrogate.surrogate.jacobian import jacobian
+from omsurrogate.surrogate.network import Network
 
-CASES = 20
+CASES = 50
 CAGES = {"bernstein 7x2": (7, 2), "bernstein 10x2": (10, 2), "cubic 12x2": (12, 2, 4)}
 
 
@@ -31,26 +34,29 @@ def cosine(one: np.ndarray, other: np.ndarray) -> float:
     return float(one @ other / np.linalg.norm(one) / np.linalg.norm(other))
 
 
-def main(split: str = "validation", model_name: str = "default") -> None:
+def cosines(network: Network, split: str) -> dict[str, list[float]]:
+    """For each cage, those of a network's gradient in each case, whether in its domain or not."""
     stored = [case for case in read_cases(DATA / f"rans-{split}") if not case.failure][:CASES]
     cases = [(c.airfoil, c.flow) for c in stored]
     solved = kept(
-        f"gradient_cosine_{split}", lambda: {"cd": np.array(in_parallel(adjoint, cases))}
+        f"gradient_cosine_{split}_{CASES}", lambda: {"cd": np.array(in_parallel(adjoint, cases))}
     )["cd"]
-    model, cosines = load_model(model_name), {name: [] for name in CAGES}
+    network, found = network.converted(torch.Tensor.double), {name: [] for name in CAGES}
     for (airfoil, flow), truth in zip(cases, solved, strict=True):
-        conditions = {name: np.array([value]) for name, value in vars(flow).items()}
-        found = Response(model, [airfoil.section], conditions)  # in the domain or not
-        predicted = found.derivatives(["cd"])["cd"]["coords"].reshape(-1, 2)[:, 1]
+        inputs = {k: np.array([v]) for k, v in network_inputs(airfoil.section, vars(flow)).items()}
+        by = jacobian(lambda some, rows: network(some), inputs, {"cd": 1})["cd"]
+        by_point = airfoil.section.pull_back_ordinates(by["ordinates"][0], by["alpha"].ravel())
         for name, cage in CAGES.items():
             basis = FFD.around(airfoil.coords, *cage).basis
-            cosines[name].append(cosine(predicted @ basis, truth @ basis))
+            found[name].append(cosine(by_point[0, 1::2] @ basis, truth @ basis))
+    return found
+
+
+def main(split: str = "validation", model: str = "default") -> None:
+    found = cosines(load_model(model).network, split)
     record(
-        f"gradient_cosine_{Path(model_name).stem}_{split}",
-        {
-            name: {"median": np.median(found), "least": min(found)}
-            for name, found in cosines.items()
-        },
+        f"gradient_cosine_{Path(model).stem}_{split}",
+        {name: {"median": np.median(each), "least": min(each)} for name, each in found.items()},
     )
 
 

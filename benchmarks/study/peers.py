@@ -17,6 +17,7 @@ from omsurrogate.surrogate.fitting import WARM_UP, seeded
 from omsurrogate.surrogate.layers import Perceptrons, new_layers
 from omsurrogate.surrogate.network import Network, Shape
 from omsurrogate.surrogate.soap import Soap
+from omsurrogate.surrogate.untrained import new_base
 from study.models import recipe_of, training_examples
 
 CHANNELS, KERNEL, CONVOLUTIONS = 32, 3, 3
@@ -28,7 +29,7 @@ LIKELIHOOD_STRIDE = 5
 def _encoder() -> Network:
     """An untrained base of the paper's recipe, for its scales."""
     euler = training_examples("C2")
-    return Network.new(recipe_of("C2", "paper", 0), euler.inputs, euler.outputs).in_numpy()
+    return new_base(recipe_of("C2", "paper", 0), euler.inputs, euler.outputs).in_numpy()
 
 
 def _shape(examples: Examples) -> Shape:

@@ -107,10 +107,8 @@ class Analysis:
         cls, model: Model, airfoil: Airfoil, flow: Flow, anywhere: bool = False
     ) -> Analysis:
         """Raises `OutsideDomainError` outside the model's domain, unless ``anywhere``."""
-        if anywhere:
-            found = model.assess(network_inputs(airfoil.section, vars(flow))).values
-        else:
-            found = vars(model.predict(airfoil, **vars(flow)))
+        inputs = network_inputs(airfoil.section, vars(flow))
+        found = model.assess(inputs).values if anywhere else model.checked(inputs)
         return cls.of_prediction(model, airfoil, flow, found)
 
     @classmethod

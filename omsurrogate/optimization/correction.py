@@ -171,7 +171,8 @@ class Correction:
         # A fit that stands in for the network is of no use away from the design that it ended on.
         masks = fitted.with_network[nodes], (fitted.with_network | verified)[nodes]
         corrected = {}
-        for name, output in self._outputs.items():
+        for name in self._outputs.keys() & outputs.keys():
+            output = self._outputs[name]
             kept, applies = (
                 torch.from_numpy(m[:, None] if output.along_surface else m) for m in masks
             )

@@ -12,7 +12,7 @@ from omsurrogate.arrays import Array, Named
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.network import Network
-from omsurrogate.surrogate.uncertainty import error_unit, variance_of
+from omsurrogate.surrogate.uncertainty import error_unit, expected_square, variance_of
 
 COVERAGE = 0.9
 TAIL = 4.0  # degrees of freedom of the Student distribution that the errors are fitted with
@@ -22,15 +22,19 @@ PRIOR = 0.1  # pulls the three terms' logarithms toward equal shares
 def predictions(network: Network, examples: Examples, wanted: Collection[str]) -> Named:
     """The scalar outputs and any other ``wanted`` ones, each on its case's own mesh.
 
-    ``variances`` has the members' variance in each scalar, and last their total one in Cp.
+    ``variances`` has the members' variance in each scalar, and last the steadier measure.
     """
     columns = network.columns
 
     def predict(block: Examples) -> Named:
         shape = network.encode(block.inputs["ordinates"])
         members = network.members(network.features(shape, block.inputs, block.coarseness()))
-        outputs, variances = network.outputs(members, shape), columns.split(variance_of(members))
-        terms = [*(variances[name] for name in columns.scalars), variances["cp"].sum(axis=1)]
+        outputs = network.outputs(members.outputs, shape)
+        variances = columns.split(variance_of(members.outputs))
+        steadier = variances["cp"].sum(axis=1)
+        if members.log_error is not None:
+            steadier = expected_square(members.log_error)
+        terms = [*(variances[name] for name in columns.scalars), steadier]
         kept = {name: outputs[name] for name in outputs if name in (*columns.scalars, *wanted)}
         return kept | {"variances": np.column_stack(terms)}
 
@@ -40,11 +44,13 @@ def predictions(network: Network, examples: Examples, wanted: Collection[str]) -
 def calibrate(network: Network, held_out: Named, truth: Named) -> Array:
     """The network's weights ``uncertainty``, from `predictions` of cases that it has not seen.
 
-    They have a column for each scalar output: the weight of each variance, and last the floor.
+    They have a column for each scalar output: the weight of any expected error, that of each
+    variance, and last the floor.
     An output that no case has, such as one that a table lacks, keeps the weights that it had.
     """
     columns, variances = network.columns, held_out["variances"]
-    weights = np.zeros((columns.size + 1, len(columns.scalars)))
+    first = int(network.settings.learns_error)
+    weights = np.zeros((first + columns.size + 1, len(columns.scalars)))
     for number, name in enumerate(columns.scalars):
         errors = (held_out[name] - truth[name]) / error_unit(name, held_out, network.drag_offset)
         known, earlier = np.isfinite(errors), network.weights.get("uncertainty", weights[:, :0])
@@ -58,9 +64,10 @@ def calibrate(network: Network, held_out: Named, truth: Named) -> Array:
             raise InputError(f"No validation case has `{name}`. Add some that do.")
         terms = np.column_stack([variances[:, [number, -1]], np.ones(len(errors))])[known]
         usual = np.median(terms, axis=0).clip(min=1e-12)
-        own, of_cp, floor = _mix(terms / usual, errors[known]) / usual
+        own, steadier, floor = _mix(terms / usual, errors[known]) / usual
         column = weights[:, number]
-        column[columns.places[name]], column[columns.places["cp"]], column[-1] = own, of_cp, floor
+        column[first:][columns.places[name]], column[-1] = own, floor
+        column[0 if first else columns.places["cp"]] = steadier
     return weights
 
 

@@ -30,6 +30,10 @@ class Columns:
             start, self.size = self.size, self.size + OUTPUTS[name].size
             self.places[name] = start if name in self.scalars else slice(start, self.size)
 
+    @property
+    def scalar_places(self) -> list[int]:
+        return [place for place in self.places.values() if isinstance(place, int)]
+
     def split(self, rows: Values) -> Named:
         """Each output of one row, or of several."""
         if rows.ndim == 1:

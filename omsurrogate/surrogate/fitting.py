@@ -17,6 +17,7 @@ from omsurrogate.surrogate.settings import Fit
 from omsurrogate.surrogate.soap import Soap
 
 WARM_UP = 0.05  # of the steps; the learning rate then falls to zero along a line
+USUAL_ERROR, ERROR_WEIGHT = 0.02, 0.02  # of a network that learns its error, on the learned scale
 
 
 @contextmanager
@@ -51,10 +52,11 @@ def fit(
     settings: Fit,
     on_step: Callable[[], None],
     rows: slice | np.ndarray = slice(None),
+    extra_loss: Callable[[Network], torch.Tensor] | None = None,
 ) -> None:
     """Train the layers of these ``names`` in place, on all of the examples or on some ``rows``.
 
-    Each member draws batches of its own.
+    Each member draws batches of its own. Any ``extra_loss`` is added at each step.
     """
     in_numpy, columns = network.in_numpy(), network.columns
 
@@ -77,15 +79,16 @@ def fit(
     for step in range(settings.steps):
         draws = torch.randint(len(used), (network.settings.members, settings.batch))
         batch = used[draws]
-        outputs = Network(network.settings, network.adapters, network.weights).members(
-            features[batch]
-        )
-        apart = columns.split(outputs - targets[batch])
+        latest = Network(network.settings, network.adapters, network.weights)
+        found = latest.members(features[batch])
+        apart = columns.split(found.outputs - targets[batch])
         sizes = torch.stack(list(map(_size, apart.values())), dim=-1) * gains[draws]
-        errors = torch.nn.functional.smooth_l1_loss(
-            sizes, torch.zeros_like(sizes), reduction="none", beta=settings.huber
-        )
-        loss = (errors * weights[batch]).sum() / settings.batch
+        loss = (_huber(sizes, settings.huber) * weights[batch]).sum() / settings.batch
+        if found.log_error is not None:
+            error = sizes.detach()[..., :2].abs().sum(-1)  # in Cl and Cd
+            loss = loss + ERROR_WEIGHT * _surprise(found.log_error, error).sum() / settings.batch
+        if extra_loss:
+            loss = loss + extra_loss(latest)
         if not loss.isfinite():
             raise InputError("Training diverged. Lower `learning_rate`.")
         rate = settings.learning_rate * learning_rate_at(step, settings.steps)
@@ -93,6 +96,16 @@ def fit(
         on_step()
     for layer in free:
         layer.requires_grad_(False)
+
+
+def _huber(apart: torch.Tensor, width: float) -> torch.Tensor:
+    zero = torch.zeros_like(apart)
+    return torch.nn.functional.smooth_l1_loss(apart, zero, reduction="none", beta=width)
+
+
+def _surprise(log_error: torch.Tensor, error: torch.Tensor) -> torch.Tensor:
+    """How far the expected error is from the true one, in the logarithm."""
+    return _huber(log_error - (error / USUAL_ERROR + 0.01).log(), 1.0)
 
 
 def _size(apart: torch.Tensor) -> torch.Tensor:

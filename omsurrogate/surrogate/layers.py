@@ -6,7 +6,7 @@ so the same forward pass runs on numpy arrays too.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -30,26 +30,36 @@ def new_layers(members: int, sizes: Sequence[int]) -> list[Tensor]:
 class Perceptrons:
     """Maps (members, cases, inputs) to (members, cases, outputs).
 
-    Each layer is (members, inputs + 1, outputs), with the bias as its last row.
+    Each layer is (members, inputs + 1, outputs), with the bias as its last row. With ``skips``,
+    each hidden layer after the first adds to its input.
     """
 
-    def __init__(self, layers: Sequence[Values], activation: Activation) -> None:
-        # numpy adds a contiguous bias several times as fast.
-        tidy = np.ascontiguousarray if isinstance(layers[0], np.ndarray) else lambda bias: bias
-        self._layers: list[tuple[Values, Values]] = [
-            (tidy(layer[:, -1:]), layer[:, :-1]) for layer in layers
-        ]
-        self._smooth = activation == "gelu"
+    def __init__(
+        self, layers: Sequence[Values], activation: Activation, skips: bool = False
+    ) -> None:
+        # numpy is several times as fast with contiguous arrays.
+        is_numpy = isinstance(layers[0], np.ndarray)
+        tidy = np.ascontiguousarray if is_numpy else lambda part: part
+        self._first, *self._hidden, self._last = (
+            (tidy(layer[:, -1:]), tidy(layer[:, :-1])) for layer in layers
+        )
+        self._linear: Callable[..., Values] = _linear if is_numpy else torch.baddbmm
+        self._activate, self._skips = _ACTIVATIONS[activation][is_numpy], skips
 
     def __call__(self, values: Values) -> Values:
-        if isinstance(values, Tensor):
-            activate = torch.nn.functional.gelu if self._smooth else torch.relu
-            for number, (bias, weight) in enumerate(self._layers):
-                values = torch.baddbmm(bias, activate(values) if number else values, weight)
-            return values
-        for number, (bias, weight) in enumerate(self._layers):
-            if number:
-                values *= ndtr(values) if self._smooth else values > 0
-            values = values @ weight
-            values += bias
-        return values
+        linear, activate = self._linear, self._activate
+        values = activate(linear(self._first[0], values, self._first[1]))
+        for bias, weight in self._hidden:
+            found = activate(linear(bias, values, weight))
+            values = values + found if self._skips else found
+        return linear(self._last[0], values, self._last[1])
+
+
+def _linear(bias: Values, values: Values, weight: Values) -> Values:
+    return values @ weight + bias
+
+
+_ACTIVATIONS: dict[Activation, tuple[Callable[[Values], Values], ...]] = {
+    "gelu": (torch.nn.functional.gelu, lambda values: values * ndtr(values)),
+    "relu": (torch.relu, lambda values: values * (values > 0)),
+}

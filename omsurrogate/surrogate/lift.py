@@ -49,7 +49,7 @@ def alphas_for(model: Model, inputs: Named, cl: Array) -> Array:
             some = some_flows(inputs, rows) | {"alpha": alpha}
 
             def of_block(block: slice) -> Named:
-                return {"cl": model.evaluate(some_flows(some, block, dtype))["cl"]}
+                return {"cl": model.evaluate(some_flows(some, block, dtype), brief=True)["cl"]}
 
             lift = in_blocks(of_block, len(rows), FLOWS_AT_ONCE)["cl"].astype(float)
             return np.asarray(endless_lift(model, alpha, lift) - cl[rows])

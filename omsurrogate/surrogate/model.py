@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from types import SimpleNamespace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +12,10 @@ import torch
 from numpy.typing import ArrayLike
 
 from omsurrogate import advice
-from omsurrogate.arrays import Array, Named, Values, in_blocks
+from omsurrogate.arrays import Named, Values, in_blocks
 from omsurrogate.cfd.flow import Flow, Gradient
 from omsurrogate.cfd.recipe import Physics
-from omsurrogate.cfd.variables import INPUTS
+from omsurrogate.cfd.variables import INPUTS, distributions
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.domain import Domain, limited, quantities
@@ -24,28 +23,12 @@ from omsurrogate.surrogate.inputs import FLOWS_AT_ONCE, network_inputs, some_flo
 from omsurrogate.surrogate.lift import alphas_for
 from omsurrogate.surrogate.mirror import either_way_up
 from omsurrogate.surrogate.network import Network
+from omsurrogate.surrogate.prediction import Prediction
 from omsurrogate.surrogate.response import Response
 from omsurrogate.surrogate.uncertainty import uncertainty
 
 MAX_FLOWS = 10_000_000  # in one call
 MOST_IN_DOUBLE = 1000  # flows; `predict` runs more of them in single precision
-
-
-class Prediction(SimpleNamespace):
-    """The network's estimate, which no solver has checked.
-
-    It has an attribute for each of the model's ``outputs``, in the shape of the flows that were
-    asked about. A distribution, such as ``cp``, has a further axis for `CP_X`. Each scalar has an
-    uncertainty too: the solver's value lies within that of it in 9 cases of 10.
-    """
-
-    cl: Array
-    cd: Array
-    cm: Array
-    cp: Array
-    cl_uncertainty: Array
-    cd_uncertainty: Array
-    cm_uncertainty: Array
 
 
 class Assessment(NamedTuple):
@@ -81,6 +64,7 @@ class Model:
 
     def __post_init__(self) -> None:
         self.network = self.network.converted(lambda weights: weights.detach().double())
+        self._twins: dict[tuple[object, bool], Network] = {}
 
     @property
     def physics(self) -> Physics:
@@ -123,17 +107,8 @@ class Model:
         """
         grid, flows = _on_one_grid({"mach": mach, "alpha": alpha, "reynolds": reynolds})
         inputs = network_inputs(airfoil.section, flows)
-        if not grid:
-            return Prediction(**self._checked(inputs))
-        count, inputs["ordinates"] = len(flows["mach"]), inputs["ordinates"][None]
-        dtype = torch.float32 if count > MOST_IN_DOUBLE else None
-
-        def of_block(rows: slice) -> Named:
-            found = self._checked(some_flows(inputs, rows, dtype))
-            return {name: np.asarray(values).astype(float) for name, values in found.items()}
-
-        values = in_blocks(of_block, count, FLOWS_AT_ONCE)
-        return Prediction(**{name: v.reshape(grid + v.shape[1:]) for name, v in values.items()})
+        later = partial(self._predicted, inputs, grid, False)
+        return Prediction(self._predicted(inputs, grid, True), distributions(self.outputs), later)
 
     def derivatives(
         self, airfoil: Airfoil, flow: Flow | Sequence[Flow]
@@ -166,7 +141,7 @@ class Model:
             for name, by in partials.items()
         }
         del found.values["domain_margin"]
-        return Prediction(**{name: v[pick] for name, v in found.values.items()}), gradients
+        return Prediction({name: v[pick] for name, v in found.values.items()}), gradients
 
     def alpha_for(self, airfoil: Airfoil, mach: float, cl: float, reynolds: float) -> float:
         """The alpha at which the predicted lift is ``cl``, in degrees from the points' x axis.
@@ -185,15 +160,18 @@ class Model:
             )
         return alpha - airfoil.section.pitch
 
-    def assess(self, inputs: Named) -> Assessment:
-        """All that the model says of some flows, in its domain or not, from `network_inputs`."""
-        network = self._network_for(inputs)
+    def assess(self, inputs: Named, brief: bool = False) -> Assessment:
+        """All that the model says of some flows, in its domain or not, from `network_inputs`.
+
+        If ``brief``, it may leave out the distributions.
+        """
+        network = self._network_for(inputs, brief)
 
         def upright(inputs: Named) -> Named:
             shape = network.encode(inputs["ordinates"])
             features = network.features(shape, inputs)
             members = network.members(features)
-            outputs = network.outputs(members, shape)
+            outputs = network.outputs(members.outputs, shape)
             spread = uncertainty(network, members, outputs, shape)
             named = {f"{name}_uncertainty": size for name, size in spread.items()}
             beyond = network.beyond_edge(features, inputs)
@@ -203,25 +181,38 @@ class Model:
         found = either_way_up(upright, inputs) if network.settings.mirror else upright(inputs)
         return Assessment(quantities=found.pop("quantities"), values=found)
 
-    def evaluate(self, inputs: Named) -> Named:
+    def evaluate(self, inputs: Named, brief: bool = False) -> Named:
         """The outputs alone, which are quicker than `assess`."""
-        return self._network_for(inputs)(inputs)
+        return self._network_for(inputs, brief)(inputs)
 
-    def _checked(self, inputs: Named) -> Named:
+    def checked(self, inputs: Named, brief: bool = False) -> Named:
+        """The values of `assess`, or an `OutsideDomainError`."""
         with np.errstate(all="ignore"):  # the domain's check names what is wrong
-            found = self.assess(inputs)
+            found = self.assess(inputs, brief)
             self.domain.check(np.asarray(found.quantities))
         return found.values
 
-    @cached_property
-    def _in_single(self) -> Network:
-        return self.network.converted(torch.Tensor.float)
+    def _predicted(self, inputs: Named, grid: tuple[int, ...], brief: bool) -> Named:
+        if not grid:
+            return self.checked(inputs, brief)
+        count, inputs = len(inputs["mach"]), inputs | {"ordinates": inputs["ordinates"][None]}
+        dtype = torch.float32 if count > MOST_IN_DOUBLE else None
 
-    def _network_for(self, inputs: Named) -> Network:
-        ordinates = inputs["ordinates"]
-        if isinstance(ordinates, np.ndarray):
-            return self.in_numpy
-        return self.network if ordinates.dtype == torch.float64 else self._in_single
+        def of_block(rows: slice) -> Named:
+            found = self.checked(some_flows(inputs, rows, dtype), brief)
+            return {name: np.asarray(values).astype(float) for name, values in found.items()}
+
+        values = in_blocks(of_block, count, FLOWS_AT_ONCE)
+        return {name: v.reshape(grid + v.shape[1:]) for name, v in values.items()}
+
+    def _network_for(self, inputs: Named, brief: bool) -> Network:
+        """The twin of the network that takes the inputs' kind of values."""
+        key = inputs["ordinates"].dtype, brief
+        if key not in self._twins:
+            twin = self.network if key[0] is torch.float64 else self.in_numpy
+            twin = self.network.converted(torch.Tensor.float) if key[0] is torch.float32 else twin
+            self._twins[key] = twin.brief() if brief else twin
+        return self._twins[key]
 
 
 def _on_one_grid(conditions: Named) -> tuple[tuple[int, ...], Named]:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from omsurrogate.arrays import Array, Named, Values, library_of, side_by_side
 from omsurrogate.cfd.recipe import Physics
-from omsurrogate.cfd.variables import BASIC_OUTPUTS, COUNT, INPUTS
+from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS, COUNT, INPUTS
 from omsurrogate.geometry import encoding
+from omsurrogate.surrogate import shocks
 from omsurrogate.surrogate.columns import Columns
-from omsurrogate.surrogate.layers import Perceptrons, new_layers
+from omsurrogate.surrogate.layers import Perceptrons
 from omsurrogate.surrogate.mirror import either_way_up, lifting_angle, mirrored_inputs
-from omsurrogate.surrogate.modes import cage_modes, principal_modes
-from omsurrogate.surrogate.scaling import from_learned, standardization, to_learned
+from omsurrogate.surrogate.scaling import from_learned, to_learned
 from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
 ROUGHNESS_PENALTY = (3.0, 10.0)  # counts, for the square and the fourth power of the roughness
@@ -55,8 +53,23 @@ class Shape(NamedTuple):
     penalty: Values
 
 
+class Members(NamedTuple):
+    """What each member says of each case.
+
+    Attributes
+    ----------
+    outputs
+        On the scale that they are trained on, as (members, cases, columns).
+    log_error
+        How large it expects its error to be, if it ``learns_error``.
+    """
+
+    outputs: Values
+    log_error: Values | None
+
+
 class _Stage(NamedTuple):
-    """An adapter. It sees the outputs so far, times ``gains``, and the features from ``start``."""
+    """An adapter. It sees the start of a row, times ``gains``, and the features from ``start``."""
 
     gains: Values
     start: int
@@ -69,12 +82,15 @@ class Network:
 
     A row of *features* holds the Prandtl-Glauert factor, the shape's modes, and then the scaled
     conditions. Each adapter may shift the modes and alpha that the base is given, adds a residual
-    to the outputs, and may add outputs of its own.
+    to the outputs, and may add outputs of its own. Ahead of the outputs in each row lie the numbers
+    of any `shocks`, and then any expected error.
 
     Attributes
     ----------
     weights
         By name, as they are stored.
+    is_brief
+        Whether it leaves out the distributions. See `brief`.
     columns
         Its outputs.
     """
@@ -84,6 +100,7 @@ class Network:
         settings: BaseSettings,
         adapters: Sequence[AdapterSettings],
         weights: Mapping[str, Values],
+        is_brief: bool = False,
     ) -> None:
         self.settings, self.adapters, self.weights = settings, tuple(adapters), dict(weights)
         like = weights["modes"]
@@ -96,57 +113,48 @@ class Network:
         self._centres, self._scales = map(constant, zip(*_CONDITIONS.values(), strict=True))
         self._own, self._before = map(constant, encoding.SLOPE_BANDS)
         self._for_each_member = constant(np.zeros((settings.members, 1, 1)))
-        self._base = self._perceptrons("base", settings.depth)
-        has_edge = "edge.0" in weights
-        self._edge = self._perceptrons("edge", EDGE_DEPTH) if has_edge else None
-        self.columns, self._stages = Columns(BASIC_OUTPUTS + settings.outputs), []
+        self._edge = self._perceptrons("edge", EDGE_DEPTH) if "edge.0" in weights else None
+        self._shocks = shocks.Shocks(like) if settings.shocks and not is_brief else None
+        self._lead, self.is_brief = lead_of(settings), is_brief
+
+        whole = Columns(BASIC_OUTPUTS + settings.outputs)
+        self._base, self._stages = self._giving(whole, "base", settings.depth), []
         for n, adapter in enumerate(adapters):
-            gains = dict.fromkeys(self.columns.scalars, 1.0)
-            gains = dict.fromkeys(self.columns.names, DISTRIBUTION_WEIGHT) | gains
-            shift = None if adapter.outputs_only else self._perceptrons(f"shift{n}", adapter.depth)
-            residual = self._perceptrons(f"adapter{n}", adapter.depth)
-            start = -self._context_of(adapter)
-            self._stages.append(
-                _Stage(constant(self.columns.spread(gains)), start, shift, residual)
+            seen = seen_by(adapter, whole)
+            gains = dict.fromkeys(seen.names, DISTRIBUTION_WEIGHT) | dict.fromkeys(seen.scalars, 1)
+            whole = Columns(whole.names + adapter.outputs)
+            stage = _Stage(
+                constant([1] * self._lead + seen.spread(gains).tolist()),
+                -context_of(settings, adapter),
+                None if adapter.outputs_only else self._perceptrons(f"shift{n}", adapter.depth),
+                self._giving(whole, f"adapter{n}", adapter.depth),
             )
-            self.columns = Columns(self.columns.names + adapter.outputs)
-
-    @classmethod
-    def new(cls, settings: BaseSettings, inputs: Named, outputs: Named) -> Network:
-        """An untrained base, with the shape modes and the output scales of these cases."""
-        ordinates, cage = inputs["ordinates"], settings.cage
-        modes = cage_modes(ordinates, cage) if cage else principal_modes(ordinates, settings.modes)
-        columns = Columns(BASIC_OUTPUTS + settings.outputs)
-        scales = standardization(outputs, columns.names, settings.offset_for(settings.physics))
-        weights = {name: torch.tensor(value).float() for name, value in (modes | scales).items()}
-        layers = _new("base", settings, settings, settings.modes + 3, columns.size)
-        return cls(settings, (), weights | layers)
-
-    def with_adapter(self, adapter: AdapterSettings, outputs: Named) -> Network:
-        """This network under one more adapter, which as yet changes nothing.
-
-        ``outputs`` are those of its training cases. They scale any output that it adds.
-        """
-        n, settings, context = len(self.adapters), self.settings, self._context_of(adapter)
-        after = Columns(self.columns.names + adapter.outputs)
-        sizes = self.columns.size + context, after.size
-        weights = self.weights | _new(f"adapter{n}", settings, adapter, *sizes)
-        if context:
-            narrow = replace(adapter, width=adapter.shift_width or adapter.width)
-            weights |= _new(f"shift{n}", settings, narrow, context, settings.modes + 1)
-        if added := after.names[len(self.columns.names) :]:
-            for name, values in standardization(outputs, added, 0.0).items():
-                weights[name] = torch.cat([weights[name], torch.tensor(values).float()])
-        return Network(settings, (*self.adapters, adapter), weights)
+            self._stages.append(stage)
+        self.columns = Columns(whole.scalars) if is_brief else whole
+        self._kept = self._kept_of(whole)
+        self._mean = weights["output_mean"][self._kept]
+        self._scale = weights["output_scale"][self._kept]
 
     def converted(self, convert: Callable[[Values], Values]) -> Network:
         """This network with ``convert`` applied to each of its weights."""
         weights = {name: convert(value) for name, value in self.weights.items()}
-        return Network(self.settings, self.adapters, weights)
+        return Network(self.settings, self.adapters, weights, self.is_brief)
+
+    def brief(self) -> Network:
+        """A quicker twin with the scalar outputs alone; itself, if those depend on Cp."""
+        if not self.settings.learns_error or any(adapter.sees_cp for adapter in self.adapters):
+            return self
+        return Network(self.settings, self.adapters, self.weights, is_brief=True)
 
     def in_numpy(self) -> Network:
         """Of one in torch: its twin for arrays, in double precision."""
         return self.converted(lambda weights: weights.detach().double().numpy())
+
+    @cached_property
+    def uncertainty_weights(self) -> tuple[Values, Values, Values]:
+        """For each scalar: of the expected error, of each column's variance, and the floor."""
+        weights, first = self.weights["uncertainty"], int(self.settings.learns_error)
+        return weights[0], weights[first:-1][self._kept], weights[-1]
 
     @property
     def has_edge(self) -> bool:
@@ -165,7 +173,7 @@ class Network:
 
     def _upright(self, inputs: Named) -> Named:
         shape = self.encode(inputs["ordinates"])
-        return self.outputs(self.members(self.features(shape, inputs)), shape)
+        return self.outputs(self.members(self.features(shape, inputs)).outputs, shape)
 
     def encode(self, ordinates: Values) -> Shape:
         """What the network sees of one shape, or of a row for each."""
@@ -192,29 +200,30 @@ class Network:
         scaled = (conditions - self._centres) / self._scales
         return xp.concatenate([factor[..., None], modes, scaled], axis=-1)
 
-    def members(self, features: Values) -> Values:
-        """Each member's outputs on the scale that it is trained on: (members, cases, columns)."""
+    def members(self, features: Values) -> Members:
         xp, end = self._xp, self.settings.modes + 2
         alone = features.ndim == 1
         features = features if features.ndim == 3 else features + self._for_each_member
         # To first order, shape and alpha act through the Prandtl-Glauert factor.
         parts = [self._shifted(features) * features[..., :1], features[..., end : end + 2]]
-        outputs = self._base(xp.concatenate(parts, axis=-1))
+        rows = self._base(xp.concatenate(parts, axis=-1))
         for stage in self._stages:
-            seen = outputs * stage.gains
+            seen = rows[..., : len(stage.gains)] * stage.gains
             if stage.shift is not None:
                 seen = xp.concatenate([seen, features[..., stage.start :]], axis=-1)
-            below, outputs = outputs, stage.residual(seen)
-            if below.shape == outputs.shape:
-                outputs = below + outputs
-            else:
-                outputs[..., : below.shape[-1]] += below
-        return outputs[:, 0] if alone else outputs
+            below, rows = rows, stage.residual(seen)
+            rows[..., : below.shape[-1]] += below
+        rows = rows[:, 0] if alone else rows
+        outputs = rows[..., self._lead :]
+        if self._shocks:
+            outputs[..., self.columns.places["cp"]] += self._shocks(
+                rows[..., : shocks.SIZE] + 0
+            )  # a copy
+        return Members(outputs, rows[..., self._lead - 1] if self.settings.learns_error else None)
 
     def outputs(self, members: Values, shape: Shape) -> Named:
         """The members' mean as a prediction, with the shape's penalty added to the drag."""
-        scale = self.weights["output_scale"] / len(members)
-        learned = members.sum(0) * scale + self.weights["output_mean"]
+        learned = members.sum(0) * (self._scale / len(members)) + self._mean
         return from_learned(self.columns.split(learned), self.drag_offset - shape.penalty)
 
     def without_alpha(self, features: Values) -> Values:
@@ -239,7 +248,7 @@ class Network:
         penalty = np.minimum(shape.penalty, (outputs["cd"] / COUNT + self.drag_offset) / 2)
         own = {name: outputs[name] for name in self.columns.names}
         learned = self.columns.join(to_learned(own, self.drag_offset - penalty))
-        return np.asarray((learned - self.weights["output_mean"]) / self.weights["output_scale"])
+        return np.asarray((learned - self._mean) / self._scale)
 
     def displaced(self, inputs: Named) -> Named:
         """What the base is given in place of one flow's inputs: the shape with a boundary layer."""
@@ -276,18 +285,35 @@ class Network:
                 given = given + stage.shift(features[..., stage.start :])
         return given
 
-    def _context_of(self, adapter: AdapterSettings) -> int:
-        """How many features an adapter sees: the last modes, which are the main ones, and on."""
-        modes = min(adapter.modes, self.settings.modes)
-        return 0 if adapter.outputs_only else modes + len(_CONDITIONS)
+    def _kept_of(self, columns: Columns) -> list[int] | slice:
+        """Which of a whole row's outputs this network gives."""
+        if not self.is_brief:
+            return slice(None)
+        return columns.scalar_places
+
+    def _giving(self, columns: Columns, name: str, depth: int) -> Perceptrons:
+        """The base or an adapter, less any outputs that this network leaves out."""
+        *layers, last = (self.weights[f"{name}.{layer}"] for layer in range(depth + 1))
+        if self.is_brief:
+            lead, outputs = last[..., : self._lead], last[..., self._lead :]
+            last = self._xp.concatenate([lead, outputs[..., self._kept_of(columns)]], axis=-1)
+        return Perceptrons([*layers, last], self.settings.activation, self.settings.skips)
 
     def _perceptrons(self, name: str, depth: int) -> Perceptrons:
         layers = [self.weights[f"{name}.{layer}"] for layer in range(depth + 1)]
-        return Perceptrons(layers, self.settings.activation)
+        return Perceptrons(layers, self.settings.activation, self.settings.skips)
 
 
-def _new(
-    name: str, base: BaseSettings, size: BaseSettings | AdapterSettings, inputs: int, outputs: int
-) -> dict[str, Tensor]:
-    layers = new_layers(base.members, [inputs, *[size.width] * size.depth, outputs])
-    return {f"{name}.{number}": layer for number, layer in enumerate(layers)}
+def lead_of(settings: BaseSettings) -> int:
+    """How many numbers lie ahead of the outputs in a row."""
+    return shocks.SIZE * settings.shocks + settings.learns_error
+
+
+def seen_by(adapter: AdapterSettings, below: Columns) -> Columns:
+    """The outputs that an adapter sees. They are the first of a row."""
+    return below if adapter.sees_cp else Columns(COEFFICIENTS)
+
+
+def context_of(base: BaseSettings, adapter: AdapterSettings) -> int:
+    """How many features an adapter sees: the last modes, which are the main ones, and on."""
+    return 0 if adapter.outputs_only else min(adapter.modes, base.modes) + len(_CONDITIONS)

@@ -9,6 +9,7 @@ import numpy as np
 
 from omsurrogate.arrays import Array, Named, Partials, in_blocks
 from omsurrogate.cfd.trim import at_given_lift
+from omsurrogate.cfd.variables import distributions
 from omsurrogate.geometry.section import Section
 from omsurrogate.surrogate.inputs import FLOWS_AT_ONCE, some_flows
 from omsurrogate.surrogate.jacobian import jacobian
@@ -90,10 +91,11 @@ class Response:
         model, inputs = self._model, dict(inputs)
         pitch = inputs.pop("pitch")
         inputs["alpha"] = inputs["alpha"] + pitch
+        brief = wanted is not None and not distributions(wanted)
         if wanted is not None and set(wanted) <= {*model.outputs, "alpha"}:
-            outputs = model.evaluate(inputs)
+            outputs = model.evaluate(inputs, brief)
         else:
-            found = model.assess(inputs)
+            found = model.assess(inputs, brief)
             margin = model.domain.margin(found.quantities)
             outputs = found.values | {"domain_margin": margin, "quantities": found.quantities}
         if self._lift_is_given:

@@ -64,6 +64,10 @@ class BaseSettings(Fit):
     its points. With ``prandtl_glauert``, shape and alpha are multiplied by that factor. With
     ``mirror``, the model and all that are adapted from it are exactly symmetric: see `mirror`.
 
+    Three more switches pay with thousands of cases, and pass on to adapters. With ``skips`` each
+    hidden layer adds to the one before. With ``shocks`` Cp has the term of `shocks`. With
+    ``learns_error`` the network predicts how large its own error is, for the uncertainty.
+
     Euler drag is learned as the logarithm of itself plus ``drag_offset``, but its error counts in
     proportion to itself plus ``drag_floor``. That is the cases' upper quartile unless it is given,
     and at most the offset. Both are in counts.
@@ -87,6 +91,9 @@ class BaseSettings(Fit):
     cage: tuple[int, int] | None = None
     prandtl_glauert: bool = True
     mirror: bool = False
+    skips: bool = False
+    shocks: bool = False
+    learns_error: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,7 +112,7 @@ class AdapterSettings(Fit):
     With ``outputs_only`` it sees the model's outputs and nothing else. Otherwise it also sees the
     flow and the shape's main ``modes``, and may shift the shape and alpha that the base is given,
     as a boundary layer does. The network for that shift has the ``shift_width``, or else the
-    ``width``.
+    ``width``. Unless it ``sees_cp``, the only outputs that it sees are Cl, Cd and Cm.
     """
 
     physics: Physics = "rans"
@@ -121,3 +128,4 @@ class AdapterSettings(Fit):
     modes: Annotated[int, Meta(ge=0, le=128)] = 16
     outputs_only: bool = False
     shift_width: _Size | None = None
+    sees_cp: bool = True

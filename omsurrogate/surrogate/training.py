@@ -22,6 +22,7 @@ from omsurrogate.surrogate.mirror import BLEND
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
+from omsurrogate.surrogate.untrained import new_base, with_adapter
 
 MIN_CASES = 10  # to train on
 MIN_VALIDATION = 20  # with fewer, some training cases are held out instead
@@ -72,7 +73,7 @@ def train(
     if settings.mirror:
         examples, validation = examples.upright(OVERLAP), validation.upright()
     with seeded(settings.seed):
-        network = Network.new(settings, examples.inputs, examples.outputs)
+        network = new_base(settings, examples.inputs, examples.outputs)
         layers = [name for name in network.weights if name.startswith("base.")]
         fit(network, layers, examples, settings, partial(on_progress, 1 / settings.steps))
     held_out = predictions(network.in_numpy(), validation, validation.known_outputs())
@@ -120,7 +121,7 @@ def transfer(
     def adapted_to(rows: slice | np.ndarray) -> Network:
         with seeded(settings.seed):
             frozen = model.network.converted(torch.Tensor.float)
-            network = frozen.with_adapter(settings, examples.outputs)
+            network = with_adapter(frozen, settings, examples.outputs)
             layers = [name for name in network.weights if name not in frozen.weights]
             if mirror:
                 fit(network, layers, examples[rows].upright(OVERLAP), settings, on_step)
