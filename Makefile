@@ -28,11 +28,11 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The shipped model `wide`, from data/.
+# The shipped model, from data/.
 model: .venv/installed
 	$(OMSURROGATE) train data --settings data/base.toml --out build/euler.safetensors --overwrite
 	$(OMSURROGATE) transfer data --settings data/adapter.toml --model build/euler.safetensors \
-		--out omsurrogate/surrogate/models/wide.safetensors --overwrite
+		--out omsurrogate/surrogate/models/default.safetensors --overwrite
 
 su2: .venv/installed
 	$(OMSURROGATE) install su2

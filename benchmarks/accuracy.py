@@ -1,6 +1,6 @@
 """The shipped model's errors, by regime and beside NeuralFoil. Solves nothing.
 
-pip install neuralfoil; python benchmarks/accuracy.py [--split test] [--model wide]
+pip install neuralfoil; python benchmarks/accuracy.py [--split test] [--model FILE]
 
 The validation cases are the default, so that the test cases are scored only once a model is final.
 For the default model it also draws docs/surrogate-errors.png.

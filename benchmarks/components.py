@@ -24,7 +24,7 @@ import openmdao.api as om
 from omsurrogate import Airfoil, FFDGeometry, SurrogateAero, load_model
 
 POINTS, FEW, MANY = 300, 10, (1000, 10_000)
-ROUNDS = 3
+ROUNDS = 2
 REYNOLDS = 8e6
 RANDOM = np.random.default_rng(0)
 warnings.filterwarnings("ignore", "The top level group has a nonlinear solver")
@@ -56,7 +56,7 @@ def one_component(count: int, newton: bool = False) -> om.Problem:
 
 
 def many_components(count: int, newton: bool = False) -> om.Problem:
-    """Without Newton an optimizer holds each lift, as in a case file. It takes one step here."""
+    """Without Newton the alphas are given, and an optimizer would have to meet each lift."""
     prob, model = with_geometry(), load_model()
     group, drags = prob.model, om.MuxComp(vec_size=count)
     drags.add_var("cd", shape=(1,), axis=0)
@@ -115,11 +115,13 @@ def of_release() -> dict[str, float]:
     def predictions(section: Callable[[], Airfoil]) -> float:
         return seconds(lambda: [model.predict(section(), m, 1.0, REYNOLDS) for m in machs], 9)
 
+    trimmed = many_components(FEW, True)  # its cost grows at least as fast as the points do
     return {
         "predictions": predictions(lambda: Airfoil(airfoil.coords)),
         "predictions_of_one_airfoil": predictions(lambda: airfoil),
-        "values_and_totals": seconds(values_and_totals(many_components(POINTS)), 1),
-        "linearize_a_point": seconds(many_components(FEW, True).model.run_linearize, 1) / FEW,
+        "values_and_totals": seconds(values_and_totals(trimmed), 1) * POINTS / FEW,
+        "at_given_alpha": seconds(values_and_totals(many_components(POINTS)), 1),
+        "linearize_a_point": seconds(trimmed.model.run_linearize, 1) / FEW,
     }
 
 
@@ -162,6 +164,7 @@ def main(release: str) -> bool:
     times_faster = {
         "than_predictions": (theirs["predictions"] / job, 1),
         "than_predictions_of_one_airfoil": (theirs["predictions_of_one_airfoil"] / job, 1),
+        "than_components_at_given_alpha": (theirs["at_given_alpha"] / job, 0),
         "than_components": (theirs["values_and_totals"] / job, 50),
         "linearize": (theirs["linearize_a_point"] / ours[f"linearize_a_point_of_{FEW}"], 30),
     }

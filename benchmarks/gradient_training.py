@@ -31,7 +31,7 @@ from omsurrogate.surrogate.metrics import errors
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.untrained import with_adapter
 
-WITH_ADJOINTS, FEW = 600, 250
+WITH_ADJOINTS, FEW = 500, 250
 FORCES = ("cl", "cd")
 BATCH, WEIGHT = 48, 0.05  # of the gradients' loss
 STEP = 1e-3  # degrees

@@ -1,6 +1,6 @@
 """The model's error at its own optima, on random problems of unseen sections. A CPU minute.
 
-python benchmarks/optima.py [--split test] [--caution 0] [--model wide]
+python benchmarks/optima.py [--split test] [--caution 0] [--model FILE]
 
 Each problem is solved on the model alone, with the caution of `optimize --verify none`. RANS then
 solves each weighted flow of its optimum. A problem's error is the greatest over those flows, and is

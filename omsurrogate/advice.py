@@ -5,7 +5,6 @@ SOLVER = "builtin"
 
 ANALYZE = f"Solve this case with `--solver {SOLVER}`, or in Python with Builtin()."
 OPTIMIZE = f"Run with `--verify {SOLVER}`, which works outside the model's domain too."
-WIDE = " The model of `--model wide` covers much more."
 COMPONENT = (
     "Use RANSAero or VerifiedDriver here. With another optimizer, constrain domain_margin to at "
     "least 0."

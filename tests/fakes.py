@@ -21,8 +21,8 @@ class SkewedSolver:
     physics = "rans"
     recipe = "skewed"
 
-    def __init__(self, fails=lambda number: False, adjoints=True, model="default"):
-        self.model = load_model(model)
+    def __init__(self, fails=lambda number: False, adjoints=True):
+        self.model = load_model()
         self.fails, self.adjoints = fails, adjoints
         self.attempts, self.solved, self.differentiated = 0, [], []
 

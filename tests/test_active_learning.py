@@ -58,7 +58,7 @@ seed = 3
 
 
 def test_random_problems_vary_and_their_optima_meet_the_constraints():
-    model, space = load_model("wide"), Space(("rae2822", "sc20712"), cl=(0.3, 0.8))
+    model, space = load_model(), Space(("rae2822", "sc20712"), cl=(0.3, 0.8))
     problems, limits = [], set()
     for number in range(14):
         with suppress(OutsideDomainError):

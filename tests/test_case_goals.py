@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +31,7 @@ SLOW = 'airfoil = "naca2412"\nobjective = "{}"\n[[point]]\nmach = 0.2\nreynolds 
 
 
 def verified(text, solver=None, **options):
-    return solve_verified(
-        read(text), load_model("wide"), Ledger(solver or SkewedSolver(model="wide")), **options
-    )
+    return solve_verified(read(text), load_model(), Ledger(solver or SkewedSolver()), **options)
 
 
 def assert_all_limits_hold(result):
@@ -88,7 +87,7 @@ def test_limits_on_the_shape_bind():
     [("l/d", "cl / cd"), ("M L/D", "0.2 * cl / cd"), ("Endurance", "cl**1.5 / cd")],
 )
 def test_a_ratio_is_made_greatest_and_is_compared_with_the_baselines_best(objective, figure):
-    model = load_model("wide")
+    model = load_model()
     result = solve_unverified(read(SLOW.format(objective) + "cm_min = -0.12"), model)
     along = model.predict(result.problem.airfoil, 0.2, np.arange(2, 13, 0.1), 6e6)
     before, after = result.figure(result.baseline), result.figure(result.optimum)
@@ -107,7 +106,7 @@ def test_a_spread_follows_a_lift_that_is_free():
 
 
 def test_the_peak_of_lift_is_found_from_either_side():
-    model, airfoil = load_model("wide"), Airfoil.load("naca2412")
+    model, airfoil = load_model(), Airfoil.load("naca2412")
     found = [
         peak(
             model, None, airfoil, Condition(0.15, 3e6, alpha=0), lambda one: one.cl / one.cd, start
@@ -136,21 +135,22 @@ def test_clmax_and_separation_are_verified_by_the_solver():
 
 
 def test_a_model_that_stops_short_of_stall_gives_no_clmax_and_no_separation():
+    model = load_model()
+    model.domain = replace(model.domain, ranges=model.domain.ranges | {"cl": (None, 1.0)})
     with pytest.raises(OutsideDomainError, match="--verify builtin"):
-        solve_unverified(read(SLOW.format("Clmax")), load_model())
-    with pytest.raises(InputError, match="--model wide"):
-        solve_unverified(read(CRUISE + "separation_max = 0.02"), load_model())
+        solve_unverified(read(SLOW.format("Clmax")), model)
+    older = load_model(Path(__file__).parent / "model_of_format_1" / "model.safetensors")
+    with pytest.raises(InputError, match="shipped model"):
+        solve_unverified(read(CRUISE + "separation_max = 0.02"), older)
 
 
 def test_clmax_is_made_greatest():
-    result = solve_unverified(read(SLOW.format("Clmax") + "cm_min = -0.08"), load_model("wide"))
+    result = solve_unverified(read(SLOW.format("Clmax") + "cm_min = -0.08"), load_model())
     assert 1.3 < result.figure(result.baseline) < result.figure(result.optimum) - 0.05
 
 
 def test_the_inverse_example_recovers_the_rae2822(command, rae):
-    shown = json.loads(
-        command("optimize --model wide --out run --json", EXAMPLES / "inverse" / "rae2822.toml")
-    )
+    shown = json.loads(command("optimize --out run --json", EXAMPLES / "inverse" / "rae2822.toml"))
     found = Airfoil.load("run/optimized.dat").section
     assert np.abs(found.ordinates - rae.section.ordinates).max() < 0.001
     assert shown["optimum"]["objective"] < 0.05 * shown["baseline"]["objective"]
@@ -167,7 +167,7 @@ def test_the_other_examples_read():
 
 @pytest.fixture(scope="module")
 def target(rae):
-    return load_model("wide").predict(rae, 0.5, 2.0, 6e6).cp
+    return load_model().predict(rae, 0.5, 2.0, 6e6).cp
 
 
 @pytest.mark.parametrize(
@@ -238,10 +238,10 @@ def test_mistakes_are_named(text, message):
 
 
 def test_a_tradeoff_has_a_verified_design_for_each_value_that_can_be_met(command, monkeypatch):
-    solver = use_in_commands(SkewedSolver(model="wide"), monkeypatch)
+    solver = use_in_commands(SkewedSolver(), monkeypatch)
     Path("case.toml").write_text(CRUISE + '[constraints]\narea = "none"\nnose_radius = "none"')
     line = "tradeoff case.toml --vary max-thickness --values 90%,110%,400%"
-    line += " --model wide --out curve --json"
+    line += " --out curve --json"
     thin, thick, impossible = json.loads(command(line))["designs"]
     assert thin["cd"] < thick["cd"]
     assert (impossible["stopped"], impossible["cd"]) == ("infeasible", None)

@@ -20,7 +20,7 @@ def one_flow(airfoil, driver=None, **options):
 
 
 @pytest.mark.parametrize("run", ["run_model", "run_driver"])
-@pytest.mark.parametrize("mach", [0.82, 0.88, 0.95])
+@pytest.mark.parametrize("mach", [0.93, 0.95])
 def test_a_plain_run_refuses_what_predict_refuses(rae, run, mach):
     with pytest.raises(om.AnalysisError, match=f"Mach {mach} is outside.*RANSAero"):
         getattr(one_flow(rae, mach=mach).setup(), run)()
@@ -49,7 +49,7 @@ def test_an_optimizer_may_cross_the_edge_but_not_end_beyond_it(rae):
 
 def test_a_nonlinear_solver_may_start_outside(rae):
     prob = one_flow(rae)
-    trim = om.BalanceComp("alpha", val=-5.5, units="deg", lhs_name="cl", rhs_val=0.5)
+    trim = om.BalanceComp("alpha", val=-25.0, units="deg", lhs_name="cl", rhs_val=0.5)
     prob.model.add_subsystem("trim", trim, promotes=["*"])
     prob.model.nonlinear_solver = om.NewtonSolver(solve_subsystems=True, iprint=-1)
     prob.model.linear_solver = om.DirectSolver()
@@ -63,7 +63,7 @@ def test_each_case_of_a_design_of_experiments_is_a_result(rae):
             successes.append(self._metadata["success"])
 
     successes = []
-    driver = Watched(om.ListGenerator([[("mach", 0.88)], [("mach", 0.7)]]))
+    driver = Watched(om.ListGenerator([[("mach", 0.94)], [("mach", 0.7)]]))
     prob = one_flow(rae, driver)
     prob.model.add_design_var("mach")
     prob.setup().run_driver()

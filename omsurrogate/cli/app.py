@@ -11,10 +11,9 @@ import tempfile
 
 import typer
 
-from omsurrogate import advice
 from omsurrogate.cli import analyze, generate, learn, optimize, polar, setup, tradeoff
 from omsurrogate.cli.display import printable
-from omsurrogate.errors import OmsurrogateError, OutsideDomainError, SolveError
+from omsurrogate.errors import OmsurrogateError, SolveError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -48,9 +47,7 @@ def main() -> None:
     try:
         app(prog_name="omsurrogate")
     except OmsurrogateError as error:
-        chose_model = any(word.startswith("--model") for word in sys.argv)
-        wider = advice.WIDE * (isinstance(error, OutsideDomainError) and not chose_model)
-        sys.exit(printable(f"Error: {error}{wider}{_keep_log(error)}"))
+        sys.exit(printable(f"Error: {error}{_keep_log(error)}"))
     except OSError as error:
         remedy = ". Make room, and run the same command again." * (error.errno in _NO_ROOM)
         sys.exit(printable(f"Error: {error}{remedy}"))

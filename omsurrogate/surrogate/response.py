@@ -91,7 +91,7 @@ class Response:
         model, inputs = self._model, dict(inputs)
         pitch = inputs.pop("pitch")
         inputs["alpha"] = inputs["alpha"] + pitch
-        brief = wanted is not None and not distributions(wanted)
+        brief = wanted is not None and set(wanted).isdisjoint(distributions())
         if wanted is not None and set(wanted) <= {*model.outputs, "alpha"}:
             outputs = model.evaluate(inputs, brief)
         else:

@@ -165,7 +165,7 @@ def _check_outputs(problem: DesignProblem, model: Model) -> None:
     if limited and "separation" not in model.outputs:
         raise InputError(
             f"`separation_max` needs a model that predicts it, and `{model.name}` does not. "
-            "Give `--model wide`."
+            "Use the shipped model, or one that is adapted from it."
         )
 
 

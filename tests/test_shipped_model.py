@@ -1,5 +1,6 @@
-"""The shipped model `wide`: what it answers, and how rightly."""
+"""The shipped model: what it answers, and how rightly."""
 
+import pickle
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -31,8 +32,8 @@ NAMES = [
 
 
 @pytest.fixture(scope="module")
-def wide():
-    return load_model("wide")
+def model():
+    return load_model()
 
 
 def inside(model, name, mach, alpha, reynolds):
@@ -43,23 +44,44 @@ def inside(model, name, mach, alpha, reynolds):
     return model.domain.margins(found.quantities).min(axis=1) >= 0
 
 
-def test_in_cruise_it_has_less_error_than_the_default(wide):
-    cruise = Examples.select(read_cases(DATA / "rans-validation"), "rans", "validation")
-    ours, default = (evaluate(model, cruise) for model in (wide, load_model()))
-    for name in ("cd_median_counts", "cd_mean_counts", "cl_mean"):
-        assert ours[name] < 0.6 * default[name]
-    assert ours["outside_domain"] == 0
+@pytest.mark.parametrize(("campaign", "counts"), [("rans", 0.6), ("rans-wide", 0.7)])
+def test_its_errors_on_the_validation_cases_are_small(model, campaign, counts):
+    cases = Examples.select(read_cases(DATA / f"{campaign}-validation"), "rans", "validation")
+    found = evaluate(model, cases.attached(0.1))
+    assert found["cd_median_counts"] < counts
+    assert found["cp_rmse_median"] < 0.02
+    assert found["cd_covered_percent"] > 85
 
 
-def test_it_answers_ordinary_questions(wide):
+def test_distributions_that_are_read_later_are_those_of_the_flows_asked_about(model, rae):
+    alpha = np.linspace(-3, 3, 7)
+    found = model.predict(rae, 0.7, alpha, 6e6)
+    whole, _ = model.derivatives(rae, [Flow(0.7, one, 6e6) for one in alpha])
+    alpha[:] = 0
+    assert "cp" not in vars(found)
+    for name in (*model.outputs, "cd_uncertainty"):
+        assert getattr(pickle.loads(pickle.dumps(found)), name) == pytest.approx(
+            getattr(whole, name)
+        )
+    assert not hasattr(found, "xyz")
+
+
+def test_a_section_upside_down_gives_the_mirrored_answer(model, rae):
+    alpha, turned = np.array([-2.2, -2.0, 2.0]), Airfoil(rae.coords[::-1] * [1, -1])
+    one, other = model.predict(rae, 0.7, alpha, 6e6), model.predict(turned, 0.7, -alpha, 6e6)
+    assert np.array([-other.cl, other.cd]) == pytest.approx(np.array([one.cl, one.cd]), abs=1e-9)
+    assert other.cp[:, ::-1] == pytest.approx(one.cp, abs=1e-7)
+
+
+def test_it_answers_ordinary_questions(model):
     flows = np.array(list(product([0.1, 0.3, 0.5], [-2, 0, 3, 5], [1e6, 6e6, 5e7]))).T
-    assert np.mean([inside(wide, name, *flows) for name in NAMES]) > 0.95
+    assert np.mean([inside(model, name, *flows) for name in NAMES]) > 0.95
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_its_limits_admit_one_range_of_alpha_and_of_mach(wide, name):
+def test_its_limits_admit_one_range_of_alpha_and_of_mach(model, name):
     """Those on uncertainty may still leave a short gap close to stall."""
-    sure = replace(wide, domain=wide.domain.however_uncertain())
+    sure = replace(model, domain=model.domain.however_uncertain())
     sweeps = [(mach, np.arange(-60, 60, 0.5)) for mach in (0.1, 0.4, 0.6)]
     for mach, alpha in [*sweeps, (np.arange(0.05, 0.995, 0.01), 1.0)]:
         answered = inside(sure, name, mach, alpha, 6e6)
@@ -67,30 +89,30 @@ def test_its_limits_admit_one_range_of_alpha_and_of_mach(wide, name):
         assert (np.diff(np.flatnonzero(answered)) == 1).all()
 
 
-def test_far_past_stall_it_refuses_and_says_why(wide, cli):
+def test_far_past_stall_it_refuses_and_says_why(model, cli):
     with pytest.raises(OutsideDomainError, match="degrees too far into stall or buffet"):
-        wide.predict(Airfoil.load("naca0012"), 0.7, 10.0, 6e6)
+        model.predict(Airfoil.load("naca0012"), 0.7, 10.0, 6e6)
     line = "analyze naca0021 --mach 0.1 --reynolds 1e6 --alpha 4"
-    assert "--model wide" in cli(line, fails=True)
-    assert "not verified" in cli(line, "--model", "wide")
+    assert "not verified" in cli(line)
+    assert "--solver builtin" in cli(line + "0", fails=True)
 
 
-def test_its_clmax_is_the_solvers(wide):
+def test_its_clmax_is_the_solvers(model):
     airfoil = Airfoil.load("naca4418")
-    found = cl_max(wide, airfoil, 0.15, 3e6)
+    found = cl_max(model, airfoil, 0.15, 3e6)
     assert Builtin().solve(airfoil, Flow(0.15, found.alpha, 3e6)).cl == pytest.approx(
         found.value, abs=0.03
     )
 
 
-def test_adapted_to_a_table_it_keeps_the_outputs_that_the_table_lacks(wide, rae):
+def test_adapted_to_a_table_it_keeps_the_outputs_that_the_table_lacks(model, rae):
     flows = list(product([0.3, 0.5], [-4, -2, 0, 2, 4, 6]))
-    before = wide.predict(rae, *np.transpose(flows), 6e6)
+    before = model.predict(rae, *np.transpose(flows), 6e6)
     rows = zip(flows, before.cl, before.cd + 0.001, before.cm, strict=True)
     lines = [f"rae2822,{mach},{alpha},6e6,{cl},{cd},{cm}" for (mach, alpha), cl, cd, cm in rows]
     Path("mine.csv").write_text("\n".join(["airfoil,mach,alpha,reynolds,cl,cd,cm", *lines]))
     cases = Examples.for_training(read_table("mine.csv"), "rans")
-    after = transfer(wide, *cases, AdapterSettings(steps=150)).predict(
+    after = transfer(model, *cases, AdapterSettings(steps=150)).predict(
         rae, *np.transpose(flows), 6e6
     )
     assert after.cd - before.cd == pytest.approx(0.001, abs=2e-4)
