@@ -8,7 +8,7 @@ os.environ["OPENMDAO_REPORTS"] = "0"
 
 import pytest
 from drag_models import drag_problem
-from fakes import SkewedSolver
+from fakes import RELEASED, SkewedSolver
 from hypothesis import settings
 from typer.testing import CliRunner
 
@@ -29,13 +29,29 @@ def rae():
     return Airfoil.load("rae2822")
 
 
+def ship_the_released_model(patch):
+    patch.setattr("omsurrogate.surrogate.files.SHIPPED", RELEASED.parent)
+
+
+@pytest.fixture
+def released(monkeypatch):
+    """Make the model of 0.1.0 the default, for tests whose numbers must outlast retraining."""
+    ship_the_released_model(monkeypatch)
+
+
 @pytest.fixture(scope="session")
-def true_optimum(tmp_path_factory):
-    """The least drag of `drag_problem` by `SkewedSolver`, from a plain adjoint optimization."""
-    with chdir(tmp_path_factory.mktemp("direct")):
+def released_optimum(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("direct")), pytest.MonkeyPatch.context() as patch:
+        ship_the_released_model(patch)
         prob = drag_problem(slsqp(), RANSAero(solver=SkewedSolver()))
     assert prob.driver.result.success
     return prob["cd"].item()
+
+
+@pytest.fixture
+def true_optimum(released, released_optimum):
+    """The least drag of `drag_problem` by `SkewedSolver`, from a plain adjoint optimization."""
+    return released_optimum
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A stand-in solver, for tests of driver logic and of faults."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from omsurrogate import SolveError, load_model
 from omsurrogate.cfd.flow import Gradient, Solution
 from omsurrogate.surrogate.response import Response
 
+RELEASED = Path(__file__).parent / "model_of_format_1" / "default.safetensors"  # that of 0.1.0
 FACTORS = {"cl": 1.0, "cd": 1.1, "cm": 1.0}
 ALPHA_FACTOR = 0.95
 

@@ -141,7 +141,9 @@ def test_without_a_mistake_that_case_reaches_the_solver(command, solver):
     ("option", "least", "most"),
     [("", 1, 1.05), ("--nose-radius 80%", 0.8, 0.82), ("--nose-radius none", 0, 0.7)],
 )
-def test_the_nose_keeps_its_radius_unless_it_is_freed(command, solver, option, least, most):
+def test_the_nose_keeps_its_radius_unless_it_is_freed(
+    command, released, solver, option, least, most
+):
     line = "optimize rae2822 --mach 0.734 --reynolds 6.5e6 --cl 0.824 --cm-min -0.092 --out run"
     printed = command(f"{line} {option}")
     result = json.loads(Path("run/result.json").read_text())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fakes import SkewedSolver, use_in_commands
+from fakes import RELEASED, SkewedSolver, use_in_commands
 from test_case import read
 
 from omsurrogate import Airfoil, Builtin, load_model
@@ -139,7 +139,7 @@ def test_a_model_that_stops_short_of_stall_gives_no_clmax_and_no_separation():
     model.domain = replace(model.domain, ranges=model.domain.ranges | {"cl": (None, 1.0)})
     with pytest.raises(OutsideDomainError, match="--verify builtin"):
         solve_unverified(read(SLOW.format("Clmax")), model)
-    older = load_model(Path(__file__).parent / "model_of_format_1" / "model.safetensors")
+    older = load_model(RELEASED)
     with pytest.raises(InputError, match="shipped model"):
         solve_unverified(read(CRUISE + "separation_max = 0.02"), older)
 

@@ -103,7 +103,7 @@ def test_partials_by_every_coordinate_match_finite_differences(mode):
 @pytest.mark.filterwarnings("ignore:.*outside the model's range")
 def test_the_margin_falls_smoothly_through_the_domains_edge(rae):
     prob, margins = assemble(rae, SurrogateAero(strict=False)), []
-    for mach in (0.7, 0.76, 0.82):
+    for mach in (0.7, 0.78, 0.88):
         prob.set_val("mach", mach)
         prob.run_model()
         margins.append(prob["domain_margin"].item())

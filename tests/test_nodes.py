@@ -50,8 +50,8 @@ def test_each_node_is_the_prediction_of_its_own_flow_and_section(given, shared):
     assert prob["cp"].shape == (3, 129)
     for node, section in enumerate(sections):
         expected = load_model().predict(section, MACH[node], prob["alpha"][node], 8e6)
-        for name, value in vars(expected).items():
-            assert prob[name][node] == pytest.approx(value, rel=1e-11, abs=1e-12)
+        for name in (*load_model().outputs, "cl_uncertainty", "cd_uncertainty", "cm_uncertainty"):
+            assert prob[name][node] == pytest.approx(getattr(expected, name), rel=1e-11, abs=1e-12)
 
 
 def test_hundreds_of_lifts_are_met_on_the_attached_branch(rae):

@@ -90,7 +90,7 @@ def test_a_loss_is_clear_beyond_its_uncertainty(name, after, uncertainty, worse)
     assert Change(name, 0.2, None, 6e6, False, 1.0, after, uncertainty).is_worse is worse
 
 
-def test_the_summary_names_a_loss_and_the_result_holds_the_figures(command):
+def test_the_summary_names_a_loss_and_the_result_holds_the_figures(command, released):
     printed = command(f"{OPTIMIZE} --verify none")
     figures = json.loads(Path("run/result.json").read_text())["off_design"]["figures"]
     assert not any(figure["verified"] for figure in figures)

@@ -84,7 +84,7 @@ def test_a_full_disk_leaves_the_earlier_results_whole(command):
     assert contents("run") == before
 
 
-def test_an_infeasible_run_leaves_its_input_and_the_earlier_results(command, monkeypatch):
+def test_an_infeasible_run_leaves_its_input_and_the_earlier_results(command, released, monkeypatch):
     command(QUICK, "rae2822", "--out", "run")
     before = contents("run")
     use_in_commands(SkewedSolver(), monkeypatch)

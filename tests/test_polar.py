@@ -186,22 +186,14 @@ def test_several_sections_are_overlaid_and_their_names_stay_text(command, rae, s
     assert rows == [("1", "'@SUM(A) $\\frac{$")] * 4 + [("2", "far too thick")] * 4
 
 
-def test_a_models_further_outputs_are_shown_as_a_solvers_are(command, monkeypatch):
-    further, assess = ("cd_friction", "cd_pressure", "separation", "cf"), Model.assess
-
-    def with_further(model, inputs):
-        found = assess(model, inputs)
-        cd, cp = found.values["cd"], found.values["cp"]
-        found.values.update(zip(further, (cd / 4, cd * 0.75, 0 * cd + 0.3, cp / 100), strict=True))
-        return found
-
-    monkeypatch.setattr(Model, "assess", with_further)
-    monkeypatch.setattr(Model, "outputs", ("cl", "cd", "cm", "cp", *further))
-    found = json.loads(command(f"polar {POINT} --mach 0.6 --alpha 0,1 --out run --json"))
-    one = json.loads(command(f"analyze {POINT} --mach 0.6 --alpha 1 --json"))
-    for name in further:
+def test_a_models_further_outputs_are_shown_as_a_solvers_are(command):
+    flow = "naca4418 --mach 0.2 --reynolds 3e6"
+    found = json.loads(command(f"polar {flow} --alpha 2,17 --out run --json"))
+    one = json.loads(command(f"analyze {flow} --alpha 17 --json"))
+    for name in ("cd_friction", "cd_pressure", "separation", "cf"):
         assert found[name][1] == pytest.approx(one[name])
-    assert found["status"] == ["predicted, largely separated"] * 2
+    assert found["status"] == ["predicted", "predicted, largely separated"]
     assert "cd_friction,cd_pressure,separation" in Path("run/polar.csv").read_text()
-    printed = command(f"analyze {POINT} --mach 0.6 --alpha 1")
-    assert all(text in printed for text in ("largely separated", "cd_friction", "0.300 of the"))
+    printed = command(f"analyze {flow} --alpha 17")
+    share = f"{one['separation']:.3f} of the"
+    assert all(text in printed for text in ("largely separated", "cd_friction", share))

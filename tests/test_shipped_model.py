@@ -63,6 +63,9 @@ def test_distributions_that_are_read_later_are_those_of_the_flows_asked_about(mo
         assert getattr(pickle.loads(pickle.dumps(found)), name) == pytest.approx(
             getattr(whole, name)
         )
+    assert pickle.loads(pickle.dumps(model)).predict(rae, 0.7, 0.0, 6e6).cd == pytest.approx(
+        found.cd[3]
+    )
     assert not hasattr(found, "xyz")
 
 

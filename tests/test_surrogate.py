@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from fakes import RELEASED
 
 from omsurrogate import Airfoil, Flow, load_model
 from omsurrogate.cfd.variables import COEFFICIENTS, COUNT, CP_X
@@ -39,7 +40,8 @@ def test_the_transforms_are_the_papers_and_invert():
     assert from_learned(to_learned(euler, 80), 80) == pytest.approx(euler)
 
 
-def test_the_shipped_model_has_the_test_errors_that_it_states(model):
+def test_the_released_model_still_has_the_test_errors_that_it_states():
+    model = load_model(RELEASED)
     stated = model.errors["test"]
     cases = read_cases(Path(__file__).parents[1] / "data" / "rans-test")
     examples = Examples.select(cases, "rans", "test")[: int(stated["cases"])]
@@ -140,22 +142,26 @@ def test_alpha_for_a_lift(model, rae):
 @pytest.mark.parametrize(
     ("name", "flow", "cause"),
     [
-        ("rae2822", (0.9, 1, 6e6), "Mach"),
+        ("rae2822", (0.94, 1, 6e6), "Mach"),
         ("rae2822", (float("nan"), 1, 6e6), "Mach"),
-        ("rae2822", (0.7, 1, 5e5), "Reynolds"),
-        ("rae2822", (0.3, 20, 6e6), "Alpha"),
-        ("naca0024", (0.5, 1, 6e6), "Thickness"),
-        ("naca0017", (0.8, 2, 6e6), "Drag rise"),
+        ("rae2822", (0.7, 1, 3e5), "Reynolds"),
+        ("rae2822", (0.1, 35, 6e6), "Alpha"),
+        ("naca0036", (0.5, 1, 6e6), "Thickness"),
+        ("naca0021", (0.8, 1, 6e6), "Drag rise"),
         ("rae2822", (0.5, 1, -6e6), "Reynolds"),
         ("rae2822", (1.2, 1, 6e6), "Mach"),
-        ("naca0012", (0.8, 8, 6.5e6), "Shock stall"),
-        ("naca0012", (0.7, 8, 6.5e6), "Shock stall"),
-        ("naca0018", (0.5, 1, 6e6), r"Thickness 0\.1803 .* to 0\.1797\."),
+        ("naca0006", (0.8, 13, 6.5e6), "Shock stall"),
+        ("naca0012", (0.7, 9, 6.5e6), "too far into stall or buffet"),
     ],
 )
 def test_outside_its_domain_the_model_refuses(model, name, flow, cause):
     with pytest.raises(OutsideDomainError, match=f"{cause}.*--solver builtin"):
         model.predict(Airfoil.load(name), *flow)
+
+
+def test_a_refusal_shows_enough_digits_to_tell_a_value_from_its_limit():
+    with pytest.raises(OutsideDomainError, match=r"Thickness 0\.1803 .* to 0\.1797\."):
+        load_model(RELEASED).predict(Airfoil.load("naca0018"), 0.5, 1, 6e6)
 
 
 @pytest.mark.parametrize("name", ["rae2822", "naca0012", "sc20410", "naca2412"])

@@ -99,7 +99,7 @@ def restore(search: Search, state: State) -> tuple[State, bool]:
     """Step onto the constraints, without adjoints. True if that ends near where it began.
 
     A step that fails, or leads farther from them, has met a jump. The next one then starts from a
-    little way back toward the first design, and from farther back each time.
+    little way back toward the first design, and from farther back each time until one helps.
     """
     retreat = farthest = 0.0
     for _ in range(PHASES.most_restorations):
@@ -122,5 +122,6 @@ def restore(search: Search, state: State) -> tuple[State, bool]:
         if point:
             search.record("rejected", proposal, point)
             search.verifier.forget(point)
-        retreat = farthest = max(PHASES.first_retreat, 4 * farthest)
+        retreat = max(PHASES.first_retreat, 4 * retreat)
+        farthest = max(farthest, retreat)
     return state, farthest <= PHASES.first_retreat and search.log.is_feasible(state.centre)

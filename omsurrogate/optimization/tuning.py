@@ -42,7 +42,7 @@ class Phases(NamedTuple):
     """Failed checks in a row."""
     spare_checks: int = 2
     """Of the budget, kept for restoring the constraints."""
-    most_restorations: int = 6
+    most_restorations: int = 8
     first_retreat: float = 0.03
     """How far restoration steps back from a jump. Each further one goes four times as far."""
 

@@ -135,6 +135,9 @@ class Network:
         self._mean = weights["output_mean"][self._kept]
         self._scale = weights["output_scale"][self._kept]
 
+    def __reduce__(self) -> tuple[type[Network], tuple[object, ...]]:
+        return Network, (self.settings, self.adapters, self.weights, self.is_brief)
+
     def converted(self, convert: Callable[[Values], Values]) -> Network:
         """This network with ``convert`` applied to each of its weights."""
         weights = {name: convert(value) for name, value in self.weights.items()}

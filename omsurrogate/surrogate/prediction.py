@@ -39,6 +39,10 @@ class Prediction:
         vars(self).update({name: found[name] for name in self._deferred})
         return found[name]  # type: ignore[no-any-return]
 
+    def __reduce__(self) -> tuple[type[Prediction], tuple[Named]]:
+        names = [*(name for name in vars(self) if name[0] != "_"), *self._deferred]
+        return Prediction, ({name: getattr(self, name) for name in names},)
+
     def __repr__(self) -> str:
         shown = (name for name in vars(self) if name[0] != "_" and name not in self._deferred)
         return f"Prediction({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"

@@ -13,6 +13,7 @@ from omsurrogate.cfd.variables import COUNT, OUTPUTS
 from omsurrogate.surrogate.network import Members, Network, Shape
 
 CAUTION = 1.0  # times the drag's uncertainty is added to it, in a search that no solver checks
+MOST_LOG_ERROR = 8.0
 
 
 def uncertainty(network: Network, members: Members, outputs: Named, shape: Shape) -> Named:
@@ -37,7 +38,11 @@ def error_unit(name: str, outputs: Named, drag_offset: float) -> Values:
 
 
 def expected_square(log_error: Values) -> Values:
-    return library_of(log_error).exp(log_error.sum(0) * (2 / len(log_error)))
+    """Of the error, from the members' mean. It levels off, since far from any case that is wild."""
+    xp = library_of(log_error)
+    return xp.exp(
+        2 * MOST_LOG_ERROR * xp.tanh(log_error.sum(0) / (MOST_LOG_ERROR * len(log_error)))
+    )
 
 
 def variance_of(members: Values) -> Values:
