@@ -107,7 +107,7 @@ def test_the_margin_falls_smoothly_through_the_domains_edge(rae):
         prob.set_val("mach", mach)
         prob.run_model()
         margins.append(prob["domain_margin"].item())
-    assert margins[0] > margins[1] > 0 > margins[2] > -1
+    assert margins[0] > margins[1] > 0 > margins[2] > -5
     assert_derivatives_match(prob, ["domain_margin"], {"shape": 1e-6, "mach": 1e-6})
 
 

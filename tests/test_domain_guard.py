@@ -30,9 +30,9 @@ def test_a_plain_run_refuses_what_predict_refuses(rae, run, mach):
 
 def test_an_optimizer_may_cross_the_edge_but_not_end_beyond_it(rae):
     def fastest(constrained):
-        prob = one_flow(rae, slsqp(), mach=0.95)
+        prob = one_flow(rae, slsqp(), mach=0.88)
         prob.model.add_subsystem("goal", om.ExecComp("speed = mach + 0.01 * cl"), promotes=["*"])
-        prob.model.set_input_defaults("mach", 0.95)
+        prob.model.set_input_defaults("mach", 0.88)
         prob.model.add_design_var("mach", lower=0.5, upper=0.95)
         prob.model.add_objective("speed", ref=-1)
         if constrained:

@@ -26,7 +26,6 @@ from omsurrogate.surrogate.network import Network, Shape
 SLACK = 0.1  # steps that a limit stands clear of the training cases
 STRAYS = 0.001  # the share of the training cases, at each end, that does not set a limit
 SHARPNESS = 30.0  # of the smooth minimum over the margins
-LEAST_UNCERTAIN = -0.7  # the margin that the uncertainty alone can give
 MAX_UNSEEN = 0.8  # degrees. Training cases cannot set this: the modes are made to fit them
 LEAST_DRAG = 0.005  # the uncertainty of a smaller Cd, such as an Euler one, is a share of this
 # The limits that a model's file need not state. The shipped model's training cases give that on
@@ -126,14 +125,10 @@ class Domain:
     def margin(self, values: Values) -> Values:
         """One smooth margin for each case, a little below the least of its `margins`.
 
-        Those of the uncertainties level off at `LEAST_UNCERTAIN`. Far outside they vary wildly, and
-        would hide the way back from an optimizer.
+        Below -1 it falls only as a logarithm, since the uncertainty there can be vast.
         """
-        margins, count = self.margins(values), len(_UNCERTAINTIES)
-        xp, others, uncertain = library_of(margins), margins[..., :-count], margins[..., -count:]
-        below = LEAST_UNCERTAIN * xp.tanh(uncertain.clip(max=0) / LEAST_UNCERTAIN)
-        margins = xp.concatenate([others, uncertain.clip(min=0) + below], axis=-1)
-        return -_soft_max(-margins, SHARPNESS)
+        least = -_soft_max(-self.margins(values), SHARPNESS)
+        return least.clip(min=-1) - library_of(least).log(-least.clip(max=-1))
 
     def check(self, values: Array, least: float = 0.0) -> None:
         """Raise for the first quantity whose margin is below ``least``."""
