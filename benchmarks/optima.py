@@ -30,7 +30,7 @@ from omsurrogate.optimization.case.solve import model_optimum
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.uncertainty import CAUTION
 
-PROBLEMS, SEEDS = 20, {"validation": 1000, "test": 1001}
+PROBLEMS, SEEDS = 30, {"validation": 1000, "test": 1001}
 
 
 def check(

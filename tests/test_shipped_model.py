@@ -1,7 +1,6 @@
 """The shipped model: what it answers, and how rightly."""
 
 import pickle
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -82,12 +81,10 @@ def test_it_answers_ordinary_questions(model):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_its_limits_admit_one_range_of_alpha_and_of_mach(model, name):
-    """Those on uncertainty may still leave a short gap close to stall."""
-    sure = replace(model, domain=model.domain.however_uncertain())
+def test_it_answers_one_range_of_alpha_and_of_mach(model, name):
     sweeps = [(mach, np.arange(-60, 60, 0.5)) for mach in (0.1, 0.4, 0.6)]
     for mach, alpha in [*sweeps, (np.arange(0.05, 0.995, 0.01), 1.0)]:
-        answered = inside(sure, name, mach, alpha, 6e6)
+        answered = inside(model, name, mach, alpha, 6e6)
         assert not answered[-1]
         assert (np.diff(np.flatnonzero(answered)) == 1).all()
 

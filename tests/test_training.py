@@ -75,10 +75,22 @@ def test_calibration_covers_nine_new_errors_in_ten_and_follows_the_spread():
     errors = 0.01 * spread * random.laplace(size=(4400, network.columns.size))
     outputs, truth = (network.columns.split(1 + k * errors[:400]) for k in (0, 1))
     terms = np.column_stack([variances[:400, :3], variances[:400, 3:].sum(axis=1)])
-    weights = calibrate(network, outputs | {"variances": terms}, truth)
+    weights = calibrate(network, outputs | {"variances": terms}, truth)["uncertainty"]
     covered = np.abs(errors[400:, :3]) < np.sqrt(variances[400:] @ weights[:-1] + weights[-1])
     for half in (spread[400:, 0] < 1, spread[400:, 0] > 1):
         assert covered[half].mean(axis=0) == pytest.approx(0.9, abs=0.04)
+
+
+def test_calibration_widens_the_intervals_of_separated_flow_alone():
+    random, network = np.random.default_rng(0), load_model().in_numpy
+    outputs = dict.fromkeys(network.columns.scalars, np.ones(2000))
+    outputs["separation"] = np.repeat([0.0, 0.6], 1000)
+    errors = np.repeat([0.01, 0.04], 1000) * random.normal(size=2000)
+    truth = {name: values + errors for name, values in outputs.items()}
+    terms = np.ones((2000, len(outputs) + 1))
+    weights = calibrate(network, outputs | {"variances": terms}, truth)
+    assert weights["widening"] == pytest.approx(3, abs=0.4)
+    assert weights["uncertainty"].sum(axis=0) ** 0.5 == pytest.approx(0.01645, rel=0.1)
 
 
 def test_cases_of_one_shape_share_a_fold(cases):

@@ -12,10 +12,16 @@ from omsurrogate.arrays import Array, Named
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.network import Network
-from omsurrogate.surrogate.uncertainty import error_unit, expected_square, variance_of
+from omsurrogate.surrogate.uncertainty import (
+    error_unit,
+    expected_square,
+    how_separated,
+    variance_of,
+)
 
 COVERAGE = 0.9
 TAIL = 4.0  # degrees of freedom of the Student distribution that the errors are fitted with
+LEAST_OF_A_KIND = 30  # attached and separated cases, to tell their errors apart
 PRIOR = 0.1  # pulls the three terms' logarithms toward equal shares
 
 
@@ -41,34 +47,39 @@ def predictions(network: Network, examples: Examples, wanted: Collection[str]) -
     return examples.in_blocks(predict)
 
 
-def calibrate(network: Network, held_out: Named, truth: Named) -> Array:
-    """The network's weights ``uncertainty``, from `predictions` of cases that it has not seen.
+def calibrate(network: Network, held_out: Named, truth: Named) -> Named:
+    """The weights of the network's uncertainty, from `predictions` of cases that it has not seen.
 
-    They have a column for each scalar output: the weight of any expected error, that of each
-    variance, and last the floor.
-    An output that no case has, such as one that a table lacks, keeps the weights that it had.
+    ``uncertainty`` has a column for each scalar output: the weight of any expected error, that of
+    each variance, and last the floor. ``widening`` has each output's gain in separated flow.
+    What the cases cannot tell, such as an output that a table lacks, keeps the weights that it had.
     """
     columns, variances = network.columns, held_out["variances"]
-    first = int(network.settings.learns_error)
+    first, share = int(network.settings.learns_error), how_separated(held_out)
     weights = np.zeros((first + columns.size + 1, len(columns.scalars)))
+    earlier, gains = network.weights.get("uncertainty", weights[:, :0]), 0 * weights[0]
+    earlier_gains = network.weights.get("widening", gains[:0])
+    gains[: len(earlier_gains)] = earlier_gains
     for number, name in enumerate(columns.scalars):
         errors = (held_out[name] - truth[name]) / error_unit(name, held_out, network.drag_offset)
-        known, earlier = np.isfinite(errors), network.weights.get("uncertainty", weights[:, :0])
-        if not known.any() and number < earlier.shape[1]:
-            weights[: len(earlier) - 1, number], weights[-1, number] = (
-                earlier[:-1, number],
-                earlier[-1, number],
-            )
-            continue
+        known, column = np.isfinite(errors), weights[:, number]
         if not known.any():
-            raise InputError(f"No validation case has `{name}`. Add some that do.")
-        terms = np.column_stack([variances[:, [number, -1]], np.ones(len(errors))])[known]
-        usual = np.median(terms, axis=0).clip(min=1e-12)
-        own, steadier, floor = _mix(terms / usual, errors[known]) / usual
-        column = weights[:, number]
+            if number >= earlier.shape[1]:
+                raise InputError(f"No validation case has `{name}`. Add some that do.")
+            column[: len(earlier) - 1], column[-1] = earlier[:-1, number], earlier[-1, number]
+            continue
+        terms = np.column_stack([variances[:, [number, -1]], np.ones(len(errors))])
+        usual = np.median(terms[known], axis=0).clip(min=1e-12)
+        terms, attached, separated = terms / usual, known & (share <= 0.5), known & (share > 0.5)
+        if min(attached.sum(), separated.sum()) >= LEAST_OF_A_KIND:
+            sizes = np.sqrt(terms @ _mix(terms[attached], errors[attached]))
+            needed = (np.abs(errors) / sizes - 1)[separated] / share[separated]
+            gains[number] = max(_covering(needed), 0)
+        errors = errors / (1 + gains[number] * share)
+        own, steadier, floor = _mix(terms[known], errors[known]) / usual
         column[first:][columns.places[name]], column[-1] = own, floor
         column[0 if first else columns.places["cp"]] = steadier
-    return weights
+    return {"uncertainty": weights} | ({"widening": gains} if gains.any() else {})
 
 
 def _mix(terms: Array, errors: Array) -> Array:
@@ -81,7 +92,9 @@ def _mix(terms: Array, errors: Array) -> Array:
         return float(fit.sum() + PRIOR * logs.var() * len(logs))
 
     mix = np.exp(minimize(surprise, np.zeros(3), bounds=[(-12, 12)] * 3).x)
-    # The quantile of a small sample falls short of the population's; this level makes up for it.
-    level = min(COVERAGE * (1 + 1 / len(errors)), 0.99)
-    ratio = hdquantiles(np.abs(errors) / np.sqrt(terms @ mix), [level])[0]
-    return np.asarray(mix * max(ratio, 1e-9) ** 2)
+    return np.asarray(mix * max(_covering(np.abs(errors) / np.sqrt(terms @ mix)), 1e-9) ** 2)
+
+
+def _covering(sizes: Array) -> float:
+    """What `COVERAGE` of new sizes stay under. A small sample's own quantile falls short of that."""
+    return float(hdquantiles(sizes, [min(COVERAGE * (1 + 1 / len(sizes)), 0.99)])[0])

@@ -1,7 +1,7 @@
 """Where a model may be used: the range of each of some quantities, and a margin to their limits.
 
 The training cases set the ranges of the `quantities`, which describe a shape and a flow. The
-prediction's uncertainty is limited too, alike in every model. *Incidence* is alpha measured from
+prediction's uncertainty is limited too, by fixed amounts. *Incidence* is alpha measured from
 midway between the chord and the zero-lift line, in degrees.
 
 A margin is measured in the quantity's ``step``. It is 0 at a limit, and -1 is far outside.
@@ -32,6 +32,9 @@ LEAST_DRAG = 0.005  # the uncertainty of a smaller Cd, such as an Euler one, is 
 # stall, which is for files older than that quantity. Those on uncertainty lie just above the
 # greatest of the same cases: past them, a prediction cannot tell one design from another.
 _UNSTATED = {"stall": 1.01, "cl_uncertainty": 0.05, "cd_uncertainty": 0.2, "cm_uncertainty": 0.015}
+# Uncertainty peaks where a flow begins to separate, and a limit on it would leave gaps in a polar.
+# So those limits are wider in a model with an edge, and double again with this much separation.
+WIDER, SEPARATING = 2.0, 0.01
 _MINUS_WEDGE = -np.sqrt(STATIONS[:-4]) * (1 - STATIONS[:-4])
 
 
@@ -55,6 +58,7 @@ _QUANTITIES = {
     "novelty": _Quantity("The shape's distance from the mean section", 3.0, has_lower=False),
     "cl": _Quantity("The predicted Cl", 0.5),
     "drag_rise": _Quantity("Drag rise (Mach + t/c + Cl/10)", 0.1, has_lower=False),
+    "speed": _Quantity("Mach + t/c", 0.1, has_lower=False),
     "stall": _Quantity("Shock stall (Mach + incidence/20)", 0.1, has_lower=False),
     "edge": _Quantity("Alpha beyond the edge", 5.0, False, strays=0.003),
 }
@@ -101,8 +105,13 @@ class Domain:
         ranges["unseen"] = (None, MAX_UNSEEN)
         if network.physics == "euler":
             ranges["reynolds"] = (None, None)
-        if not network.has_edge:
-            del ranges["edge"]
+        if network.has_edge:  # it does the work of those limits that could split a range of alpha
+            ranges |= {name: (None, WIDER * _UNSTATED[name]) for name in _UNCERTAINTIES}
+            del ranges["drag_rise"]
+            if values["cl"].min() <= 0:  # and upright flows go no lower than zero lift
+                ranges |= {name: (None, ranges[name][1]) for name in ("alpha", "cl")}
+        else:
+            del ranges["edge"], ranges["speed"]
         return cls(ranges, network.settings.mirror)
 
     @cached_property
@@ -187,6 +196,7 @@ def quantities(inputs: Named, shape: Shape, cl: Values, beyond_edge: Values) -> 
         "novelty": ((shape.modes * shape.modes).sum(-1) + 1e-6) ** 0.5,
         "cl": cl,
         "drag_rise": mach + greatest + 0.1 * (cl * cl + 1e-3) ** 0.5,
+        "speed": mach + greatest,
         "stall": mach + (incidence * incidence + 1e-2) ** 0.5 / 20,
         "edge": beyond_edge,
     }
@@ -194,10 +204,12 @@ def quantities(inputs: Named, shape: Shape, cl: Values, beyond_edge: Values) -> 
 
 def limited(known: Named, outputs: Named, uncertainty: Named) -> Values:
     """All that a domain limits, in a row for each flow: the `quantities` and the uncertainties."""
+    eased = 1 + outputs.get("separation", 0.0) / SEPARATING
+    drag = (outputs["cd"] ** 4 + LEAST_DRAG**4) ** 0.25
     values = known | {
-        "cl_uncertainty": uncertainty["cl"],
-        "cd_uncertainty": uncertainty["cd"] / (outputs["cd"] ** 4 + LEAST_DRAG**4) ** 0.25,
-        "cm_uncertainty": uncertainty["cm"],
+        "cl_uncertainty": uncertainty["cl"] / eased,
+        "cd_uncertainty": uncertainty["cd"] / (eased * drag),
+        "cm_uncertainty": uncertainty["cm"] / eased,
     }
     return side_by_side(*[values[name] for name in _LIMITED])
 

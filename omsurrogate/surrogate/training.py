@@ -168,9 +168,9 @@ def _finish(
         with seeded(network.settings.seed):
             network = edge.with_edge(network, examples)
     in_numpy = network.in_numpy()
-    network.weights["uncertainty"] = torch.tensor(
-        calibrate(in_numpy, held_out, truth.outputs)
-    ).float()
+    weights = calibrate(in_numpy, held_out, truth.outputs)
+    network.weights.pop("widening", None)
+    network.weights |= {name: torch.tensor(value).float() for name, value in weights.items()}
 
     def limited(block: Examples) -> Named:
         shape = in_numpy.encode(block.inputs["ordinates"])

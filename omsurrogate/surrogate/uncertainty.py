@@ -3,7 +3,8 @@
 The squared uncertainty of a scalar output is a sum of three terms: the members' variance in that
 output, a steadier measure, and a floor. The steadier one is the square of the error that the
 network expects, if it learns that, and otherwise the members' variance in Cp. The shape's roughness
-adds to the sum: each count of its drag penalty adds the output's ``scale``.
+adds to the sum: each count of its drag penalty adds the output's ``scale``. Separated flow is
+harder than those terms suggest, so a model that predicts separation widens its intervals there.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from omsurrogate.surrogate.network import Members, Network, Shape
 
 CAUTION = 1.0  # times the drag's uncertainty is added to it, in a search that no solver checks
 MOST_LOG_ERROR = 8.0
+SEPARATED = 0.05  # the separation at which half of the widening applies
 
 
 def uncertainty(network: Network, members: Members, outputs: Named, shape: Shape) -> Named:
@@ -22,6 +24,8 @@ def uncertainty(network: Network, members: Members, outputs: Named, shape: Shape
     variances = variance_of(members.outputs) @ of_variances + floor
     if members.log_error is not None:
         variances = variances + expected_square(members.log_error)[..., None] * of_expected
+    if (gains := network.weights.get("widening")) is not None:
+        variances = variances * (1 + how_separated(outputs)[..., None] * gains) ** 2
     return {
         name: (
             variance * error_unit(name, outputs, network.drag_offset) ** 2
@@ -30,6 +34,12 @@ def uncertainty(network: Network, members: Members, outputs: Named, shape: Shape
         ** 0.5
         for name, variance in zip(network.columns.scalars, variances.T, strict=True)
     }
+
+
+def how_separated(outputs: Named) -> Values:
+    """From 0 in attached flow, or where that is not predicted, toward 1."""
+    square = outputs.get("separation", 0 * outputs["cd"]) ** 2
+    return square / (square + SEPARATED**2)
 
 
 def error_unit(name: str, outputs: Named, drag_offset: float) -> Values:
