@@ -26,7 +26,8 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 def main(name: str = "default") -> None:
-    model, coords = load_model(name), Airfoil.load("rae2822").coords
+    model, airfoil = load_model(name), Airfoil.load("rae2822")
+    coords = airfoil.coords
 
     def theirs(alpha: object) -> object:
         return neuralfoil.get_aero_from_coordinates(
@@ -40,19 +41,27 @@ def main(name: str = "default") -> None:
         {
             "neuralfoil": lambda: theirs(FLOW.alpha),
             "values": lambda: ours(FLOW.alpha),
+            "with_cp": lambda: ours(FLOW.alpha).cp,
+            "same_airfoil": lambda: model.predict(airfoil, FLOW.mach, FLOW.alpha, FLOW.reynolds),
             "jacobian": lambda: model.derivatives(Airfoil(coords), FLOW),
         },
         repeats=100,
     )
-    batch = median_seconds({"neuralfoil": lambda: theirs(BATCH), "values": lambda: ours(BATCH)}, 1)
+    batch = median_seconds(
+        {
+            "neuralfoil": lambda: theirs(BATCH),
+            "values": lambda: ours(BATCH),
+            "with_cp": lambda: ours(BATCH).cp,
+        },
+        repeats=1,
+    )
     peak = int(subprocess.check_output([sys.executable, "-c", MILLION, name])) * 1024
     results = {
         "milliseconds": {name: 1000 * seconds for name, seconds in one.items()},
         "cases_per_second": {name: len(BATCH) / seconds for name, seconds in batch.items()},
         "times_faster": {
-            "one_prediction": one["neuralfoil"] / one["values"],
-            "with_jacobian": one["neuralfoil"] / one["jacobian"],
-            "batch": batch["neuralfoil"] / batch["values"],
+            job: {k: times["neuralfoil"] / v for k, v in times.items() if k != "neuralfoil"}
+            for job, times in {"one": one, "batch": batch}.items()
         },
         "gigabytes_for_a_million": peak / 1e9,
     }

@@ -3,7 +3,7 @@
 python benchmarks/sweeps.py [--split test] [--solves 40] [--model FILE]
 
 Every held-out section of the library is swept. What the model answers of a sweep should be one
-unbroken range. RANS then solves the very ends of some of those ranges, where the model is least sure.
+unbroken range. RANS then solves the very ends of some ranges, where the model is least sure.
 """
 
 from __future__ import annotations

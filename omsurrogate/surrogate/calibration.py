@@ -96,5 +96,5 @@ def _mix(terms: Array, errors: Array) -> Array:
 
 
 def _covering(sizes: Array) -> float:
-    """What `COVERAGE` of new sizes stay under. A small sample's own quantile falls short of that."""
+    """What `COVERAGE` of new sizes stay under. A small sample's own quantile falls short."""
     return float(hdquantiles(sizes, [min(COVERAGE * (1 + 1 / len(sizes)), 0.99)])[0])
