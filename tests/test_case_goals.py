@@ -237,6 +237,7 @@ def test_mistakes_are_named(text, message):
         read(text)
 
 
+@pytest.mark.usefixtures("released")
 def test_a_tradeoff_has_a_verified_design_for_each_value_that_can_be_met(command, monkeypatch):
     solver = use_in_commands(SkewedSolver(), monkeypatch)
     Path("case.toml").write_text(CRUISE + '[constraints]\narea = "none"\nnose_radius = "none"')

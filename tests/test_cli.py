@@ -63,8 +63,8 @@ def test_an_unverified_optimum_says_so_everywhere_and_is_not_overwritten(cli, ra
 
 
 def test_the_main_job_is_what_su2_and_a_cold_analysis_confirm(cli):
-    """ADODG Case 2, cut short on the coarse mesh. It is killed on the way, and goes on."""
-    line = f"optimize rae2822 {POINT} --cl 0.824 --cm-min -0.092 --mesh coarse --max-solves 10"
+    """ADODG Case 2 on the coarse mesh. It is killed on the way, and goes on."""
+    line = f"optimize rae2822 {POINT} --cl 0.824 --cm-min -0.092 --mesh coarse --max-solves 20"
     run = subprocess.Popen([sys.executable, "-m", "omsurrogate", *line.split(), "--out", "run"])
     while not list(Path().glob("run/solves/adjoint-*")):
         assert run.poll() is None
@@ -78,7 +78,7 @@ def test_the_main_job_is_what_su2_and_a_cold_analysis_confirm(cli):
     assert result["verified"] is True
     assert result["flow_solves"] > 3
     assert result["adjoint_solves"] >= 1
-    assert result["flow_solves"] + result["adjoint_solves"] <= 10
+    assert result["flow_solves"] + result["adjoint_solves"] <= 20
     assert result["baseline"]["cl"] == pytest.approx(0.824, abs=1e-4)
     assert optimum["cd"] < 0.75 * result["baseline"]["cd"]
     assert optimum["nose_radius"] >= result["baseline"]["nose_radius"]

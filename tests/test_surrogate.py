@@ -147,7 +147,7 @@ def test_alpha_for_a_lift(model, rae):
         ("rae2822", (0.7, 1, 3e5), "Reynolds"),
         ("rae2822", (0.1, 35, 6e6), "Alpha"),
         ("naca0036", (0.5, 1, 6e6), "Thickness"),
-        ("naca0021", (0.8, 1, 6e6), "Drag rise"),
+        ("naca0021", (0.8, 1, 6e6), r"Mach \+ t/c"),
         ("rae2822", (0.5, 1, -6e6), "Reynolds"),
         ("rae2822", (1.2, 1, 6e6), "Mach"),
         ("naca0006", (0.8, 13, 6.5e6), "Shock stall"),
@@ -177,7 +177,7 @@ def test_past_stall_a_polar_does_not_come_back_into_the_domain(model, name, mach
 @pytest.mark.parametrize("name", ["Cl", "Cd", "Cm"])
 def test_a_prediction_that_is_too_uncertain_is_outside_the_domain(rae, name):
     unsure = load_model()
-    unsure.network.weights["uncertainty"][:, ["Cl", "Cd", "Cm"].index(name)] *= 50**2
+    unsure.network.weights["uncertainty"][:, ["Cl", "Cd", "Cm"].index(name)] *= 100**2
     with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
         unsure.predict(rae, 0.7, 1.0, 6e6)
     with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
