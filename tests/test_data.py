@@ -52,22 +52,13 @@ def test_samples_fill_the_space_as_a_latin_hypercube():
     assert sorted(strata.astype(int)) == list(range(BLOCK))
 
 
-UNDER_WAY = {
-    "rans-cruise",
-    "rans-cruise-validation",
-    "rans-optima-validation",
-    "rans-cruise-near-optima",
-}
-
-
 def test_the_shipped_splits_share_no_section_and_match_their_plan():
     plan = read_plan(DATA / "campaigns.toml")
     parents = {}
     for campaign in plan.campaigns:
-        missing = campaign.missing(DATA)  # it raises if the cases are of other settings
+        assert not campaign.missing(DATA)  # it raises if the cases are of other settings
         if isinstance(campaign.space, WideSpace):
-            continue  # these are under way, and test_library.py checks their splits
-        assert not missing or campaign.name in UNDER_WAY
+            continue  # test_library.py checks their splits
         cases = read_cases(DATA / campaign.name)
         names = {parent for case in cases for parent in case.name.split("+")}
         assert names <= set(campaign.space.sections)

@@ -37,7 +37,7 @@ class Prediction:
             raise AttributeError(f"This model does not predict `{name}`.")
         found = self._compute()
         vars(self).update({name: found[name] for name in self._deferred})
-        return found[name]  # type: ignore[no-any-return]
+        return found[name]
 
     def __reduce__(self) -> tuple[type[Prediction], tuple[Named]]:
         names = [*(name for name in vars(self) if name[0] != "_"), *self._deferred]
