@@ -105,6 +105,7 @@ def wide_errors(model: Model, split: str) -> dict[str, object]:
 
 def stall_errors(model: Model, split: str) -> dict[str, float]:
     polars = list(filter(reaches_peak, polars_of(read_cases(DATA / f"rans-stall-{split}"))))
+    polars = list({polar[0].name: polar for polar in polars}.values())  # one for each section
     errors = [
         abs(found.value - max(case.cl or 0 for case in polar))
         for polar in polars

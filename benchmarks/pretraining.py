@@ -3,7 +3,7 @@
 OMP_NUM_THREADS=1 python benchmarks/pretraining.py [MODEL]
 
 The same network is fitted in both ways, for the same number of steps. Without pre-training, its
-base starts from random weights and is trained along with the adapter. It takes four CPU minutes.
+base starts from random weights and is trained along with the adapter. It takes three CPU minutes.
 """
 
 from __future__ import annotations

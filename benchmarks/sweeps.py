@@ -33,8 +33,9 @@ def answered(model: Model, airfoil: Airfoil, sweep: tuple) -> tuple[bool, list[F
     """Whether the answered flows are one range, and those at its ends that a limit sets."""
     flows = dict(zip(("mach", "alpha", "reynolds"), np.broadcast_arrays(*sweep), strict=True))
     inputs = network_inputs(airfoil.section, flows)
-    found = model.assess(inputs | {"ordinates": inputs["ordinates"][None]}, brief=True)
-    rows = np.flatnonzero(model.domain.margins(found.quantities).min(axis=1) >= 0)
+    with np.errstate(all="ignore"):  # far outside, the drag overflows
+        found = model.assess(inputs | {"ordinates": inputs["ordinates"][None]}, brief=True)
+        rows = np.flatnonzero(model.domain.margins(found.quantities).min(axis=1) >= 0)
     ends = [Flow(*(flows[name][row] for name in flows)) for row in {*rows[:1], *rows[-1:]} - {0}]
     return bool((np.diff(rows) == 1).all()), ends
 
