@@ -1,5 +1,6 @@
 """The shipped model: what it answers, and how rightly."""
 
+import json
 import pickle
 from itertools import product
 from pathlib import Path
@@ -103,6 +104,16 @@ def test_its_clmax_is_the_solvers(model):
     assert Builtin().solve(airfoil, Flow(0.15, found.alpha, 3e6)).cl == pytest.approx(
         found.value, abs=0.03
     )
+
+
+def test_a_fine_cage_does_not_fool_an_unverified_search(command):
+    point = "--mach 0.72 --reynolds 1e7 --cl 0.5 --json"
+    promised = json.loads(
+        command(f"optimize naca2412 {point} --columns 40 --verify none --out run")
+    )
+    solved = json.loads(command(f"analyze run/optimized.dat {point} --solver builtin"))
+    assert solved["cd"] == pytest.approx(promised["optimum"]["cd"], abs=2e-4)
+    assert solved["cd"] < 88e-4
 
 
 def test_adapted_to_a_table_it_keeps_the_outputs_that_the_table_lacks(model, rae):

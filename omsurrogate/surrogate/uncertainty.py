@@ -3,8 +3,9 @@
 The squared uncertainty of a scalar output is a sum of three terms: the members' variance in that
 output, a steadier measure, and a floor. The steadier one is the square of the error that the
 network expects, if it learns that, and otherwise the members' variance in Cp. The shape's roughness
-adds to the sum: each count of its drag penalty adds the output's ``scale``. Separated flow is
-harder than those terms suggest, so a model that predicts separation widens its intervals there.
+adds to the sum: each count of its drag penalty adds the output's ``scale``, and so does each of
+its `waviness`. Separated flow is harder than those terms suggest, so a model that predicts
+separation widens its intervals there.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from omsurrogate.surrogate.network import Members, Network, Shape
 
 CAUTION = 1.0  # times the drag's uncertainty is added to it, in a search that no solver checks
 MOST_LOG_ERROR = 8.0
+MAIN_MODES, WAVINESS = 28, 7.0  # counts for a square degree of slope in the other modes
 SEPARATED = 0.05  # the separation at which half of the widening applies
 
 
@@ -26,14 +28,27 @@ def uncertainty(network: Network, members: Members, outputs: Named, shape: Shape
         variances = variances + expected_square(members.log_error)[..., None] * of_expected
     if (gains := network.weights.get("widening")) is not None:
         variances = variances * (1 + how_separated(outputs)[..., None] * gains) ** 2
+    counts = shape.penalty + waviness(network, shape)
     return {
         name: (
             variance * error_unit(name, outputs, network.drag_offset) ** 2
-            + (OUTPUTS[name].scale * shape.penalty) ** 2
+            + (OUTPUTS[name].scale * counts) ** 2
         )
         ** 0.5
         for name, variance in zip(network.columns.scalars, variances.T, strict=True)
     }
+
+
+def waviness(network: Network, shape: Shape) -> Values:
+    """The error in drag, in counts, that the finest modes of an optimized shape bring.
+
+    An optimizer can find wavy shapes for which a network wrongly expects a small error. It cannot
+    lower this term, which is not learned. The rate is that of the validation optima.
+    """
+    if not network.settings.learns_error or network.settings.cage:
+        return 0.0
+    slopes = (shape.modes / network.weights["mode_scale"])[..., :-MAIN_MODES]
+    return WAVINESS * (slopes * slopes).sum(-1)
 
 
 def how_separated(outputs: Named) -> Values:
