@@ -16,7 +16,7 @@ from omsurrogate.surrogate.network import Members, Network, Shape
 
 CAUTION = 1.0  # times the drag's uncertainty is added to it, in a search that no solver checks
 MOST_LOG_ERROR = 8.0
-MAIN_MODES, WAVINESS = 28, 7.0  # counts for a square degree of slope in the other modes
+MAIN_MODES, WAVINESS = 28, 20.0  # counts for a square degree of slope in the other modes
 SEPARATED = 0.05  # the separation at which half of the widening applies
 
 
@@ -40,10 +40,10 @@ def uncertainty(network: Network, members: Members, outputs: Named, shape: Shape
 
 
 def waviness(network: Network, shape: Shape) -> Values:
-    """The error in drag, in counts, that the finest modes of an optimized shape bring.
+    """The uncertainty in drag, in counts, that a shape's finest modes bring.
 
     An optimizer can find wavy shapes for which a network wrongly expects a small error. It cannot
-    lower this term, which is not learned. The rate is that of the validation optima.
+    lower this term, which is not learned. The validation optima have about a third of this rate.
     """
     if not network.settings.learns_error or network.settings.cage:
         return 0.0
