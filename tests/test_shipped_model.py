@@ -53,6 +53,11 @@ def test_its_errors_on_the_validation_cases_are_small(model, campaign, counts):
     assert found["cd_covered_percent"] > 85
 
 
+def test_it_has_the_test_errors_that_its_file_states(model):
+    cases = Examples.select(read_cases(DATA / "rans-test"), "rans", "test")
+    assert evaluate(model, cases) == pytest.approx(model.errors["test"], rel=1e-3)
+
+
 def test_distributions_that_are_read_later_are_those_of_the_flows_asked_about(model, rae):
     alpha = np.linspace(-3, 3, 7)
     found = model.predict(rae, 0.7, alpha, 6e6)
