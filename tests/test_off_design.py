@@ -38,6 +38,14 @@ def breaking(alphas, cp=-1.5):
     return [point(a, 0.2 * (a - max(a - 3, 0) / 2), cp) for a in alphas]
 
 
+def test_a_steep_lift_curve_at_low_lift_does_not_pass_for_buffet():
+    model, airfoil = load_model(), Airfoil.load("sc20712")
+    onsets = [buffet_onset(model, airfoil, mach, 2e7).value for mach in (0.72, 0.74, 0.76)]
+    assert onsets == pytest.approx([1.15, 1.0, 0.87], abs=0.06)
+    stalled_below = buffet_onset(model, Airfoil.load("sc20714"), 0.74, 2e7)
+    assert stalled_below.value == pytest.approx(0.88, abs=0.06)
+
+
 def test_buffet_onset_is_the_break_of_a_lift_curve_with_a_shock():
     onset = boundaries.buffet(breaking(np.arange(-1, 6, 0.5)))
     assert (onset.alpha, onset.value) == pytest.approx((3.2, 0.62), abs=0.25)

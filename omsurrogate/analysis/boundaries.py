@@ -19,6 +19,7 @@ DIVERGENCE_SLOPE = 0.1  # of Cd by Mach
 BREAK = 0.1  # degrees by which the lift curve has left its straight part at buffet onset
 STRAIGHT_SPAN = 2.0  # degrees
 STRAIGHT_SLOPE = 0.95  # the least slope of the straight part, as a share of the steepest
+BENT_SLOPE, NEAR_BEND = 0.5, 2 / 3  # shares of the steepest slope, and of the lift where it is bent
 LEAST_LIFT = -0.3  # of the straight part, so that negative stall stays out of it
 WIDEST_STEP = 1.001  # degrees: between the points around a break, and beyond the model's domain
 _FINE_STEP = 0.02  # degrees, at which the lift curve is interpolated
@@ -70,8 +71,8 @@ def buffet(points: Sequence[Point]) -> Reading | None:
     """An estimate of buffet onset, from points of rising alpha at one Mach number.
 
     It is where the lift curve lies `BREAK` degrees to the right of its straight part. That is the
-    last chord of `STRAIGHT_SPAN` degrees with nearly the slope of the steepest one. The result is
-    None if the points miss the straight part or the break, or if the flow there has no shock.
+    last chord of `STRAIGHT_SPAN` degrees with nearly the slope of the steepest one near the bend.
+    It is None if the points miss the straight part or the break, or if the flow there has no shock.
     """
     found = [point for point in results_among(points) if point.cl >= LEAST_LIFT]
     alphas, lifts = np.array([[p.flow.alpha for p in found], [p.cl for p in found]])
@@ -116,13 +117,20 @@ def _lift_break(alphas: Array, lifts: Array) -> float | None:
     alpha = np.arange(alphas[0], alphas[-1], _FINE_STEP)
     cl, span = np.interp(alpha, alphas, lifts), round(STRAIGHT_SPAN / _FINE_STEP)
     slopes = (cl[span:] - cl[:-span]) / STRAIGHT_SPAN
-    if slopes.max(initial=0) <= 0:
+    if not slopes.size:
         return None
 
     def offsets(start: int) -> Array:
         """How far the curve lies to the right of the chord that begins at ``start``, from there."""
         return np.asarray(alpha[start:] - alpha[start] - (cl[start:] - cl[start]) / slopes[start])
 
+    # A shock on the lower surface steepens the curve at low lift, which says nothing of buffet.
+    is_later = np.arange(len(slopes)) > slopes.argmax()
+    bent = np.flatnonzero(is_later & (slopes < BENT_SLOPE * slopes.max()))
+    ends = cl[span:][: bent[0] + 1] if bent.size else cl[span:]
+    slopes = np.where(ends >= NEAR_BEND * ends[-1], slopes[: len(ends)], 0)
+    if slopes.max() <= 0:
+        return None
     if slopes.argmax() == 0 and np.abs(offsets(0)[:span]).max() > BREAK:
         return None  # the points begin after the straight part
     start = np.flatnonzero(slopes >= STRAIGHT_SLOPE * slopes.max())[-1]
