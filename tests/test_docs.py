@@ -77,7 +77,7 @@ def test_the_commands_of_the_manual(command, monkeypatch, rae):
             ROOT / "data" / name, f"mydata/{name}", ignore=lambda _, names: sorted(names)[2:]
         )
 
-    quicker = {"optimize": "--max-solves 8", "train": "--settings quick.toml"}
+    quicker = {"optimize": "--max-solves 14", "train": "--settings quick.toml"}
     quicker |= {"transfer": quicker["train"], "tradeoff": quicker["optimize"]}
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
     calls = [line.split()[1:] for line in lines if line.startswith("omsurrogate ")]

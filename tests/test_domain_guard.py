@@ -47,6 +47,7 @@ def test_an_optimizer_may_cross_the_edge_but_not_end_beyond_it(rae):
     assert not outside.driver.result.success
 
 
+@pytest.mark.usefixtures("released")  # whose lift does not fall past stall, as Newton needs
 def test_a_nonlinear_solver_may_start_outside(rae):
     prob = one_flow(rae)
     trim = om.BalanceComp("alpha", val=-25.0, units="deg", lhs_name="cl", rhs_val=0.5)

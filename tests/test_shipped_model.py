@@ -12,6 +12,7 @@ from omsurrogate import Airfoil, Builtin, Flow, cl_max, load_model
 from omsurrogate.data.store import read_cases
 from omsurrogate.data.table import read_table
 from omsurrogate.errors import OutsideDomainError
+from omsurrogate.surrogate.domain import _QUANTITIES, limited
 from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.metrics import evaluate
 from omsurrogate.surrogate.response import Response
@@ -101,6 +102,15 @@ def test_far_past_stall_it_refuses_and_says_why(model, cli):
     line = "analyze naca0021 --mach 0.1 --reynolds 1e6 --alpha 4"
     assert "not verified" in cli(line)
     assert "--solver builtin" in cli(line + "0", fails=True)
+
+
+@pytest.mark.parametrize(("counts", "is_answered"), [(5, False), (90, False), (600, True)])
+def test_separation_excuses_a_wide_interval_only_with_its_drag(model, counts, is_answered):
+    known = dict.fromkeys(_QUANTITIES, np.float64(0))
+    outputs = {"cd": np.float64(counts * 1e-4), "separation": np.float64(0.6)}
+    spread = dict(zip(("cl", "cd", "cm"), np.array([0.3, 1e-4, 0.001]), strict=True))
+    cl_uncertainty = limited(known, outputs, spread)[-3]
+    assert (cl_uncertainty < model.domain.limits["cl_uncertainty"][1]) == is_answered
 
 
 def test_its_clmax_is_the_solvers(model):

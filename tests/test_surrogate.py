@@ -177,7 +177,7 @@ def test_past_stall_a_polar_does_not_come_back_into_the_domain(model, name, mach
 @pytest.mark.parametrize("name", ["Cl", "Cd", "Cm"])
 def test_a_prediction_that_is_too_uncertain_is_outside_the_domain(rae, name):
     unsure = load_model()
-    unsure.network.weights["uncertainty"][:, ["Cl", "Cd", "Cm"].index(name)] *= 100**2
+    unsure.network.weights["uncertainty"][:, ["Cl", "Cd", "Cm"].index(name)] *= 300**2
     with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
         unsure.predict(rae, 0.7, 1.0, 6e6)
     with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):

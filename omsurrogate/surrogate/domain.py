@@ -34,7 +34,8 @@ LEAST_DRAG = 0.005  # the uncertainty of a smaller Cd, such as an Euler one, is 
 _UNSTATED = {"stall": 1.01, "cl_uncertainty": 0.05, "cd_uncertainty": 0.2, "cm_uncertainty": 0.015}
 # Uncertainty peaks where a flow begins to separate, and a limit on it would leave gaps in a polar.
 # So those limits are wider in a model with an edge, and double again with this much separation.
-WIDER, SEPARATING = 2.0, 0.01
+# Separation brings drag, so a prediction with less than the separated drag gets little of that.
+WIDER, SEPARATING, SEPARATED_DRAG = 2.0, 0.01, 0.01
 _MINUS_WEDGE = -np.sqrt(STATIONS[:-4]) * (1 - STATIONS[:-4])
 
 
@@ -204,8 +205,9 @@ def quantities(inputs: Named, shape: Shape, cl: Values, beyond_edge: Values) -> 
 
 def limited(known: Named, outputs: Named, uncertainty: Named) -> Values:
     """All that a domain limits, in a row for each flow: the `quantities` and the uncertainties."""
-    eased = 1 + outputs.get("separation", 0.0) / SEPARATING
     drag = (outputs["cd"] ** 4 + LEAST_DRAG**4) ** 0.25
+    separated = outputs.get("separation", 0.0) / SEPARATING
+    eased = 1 + separated / (1 + separated * (SEPARATED_DRAG / drag) ** 3)
     values = known | {
         "cl_uncertainty": uncertainty["cl"] / eased,
         "cd_uncertainty": uncertainty["cd"] / (eased * drag),
