@@ -111,7 +111,8 @@ def test_su2_solves_inside_an_mpi_job():
         pytest.skip("this SU2 has no mpirun beside it")
     code = (
         "from omsurrogate import *; solver = SU2('euler', 'coarse');"
-        "print(solver.solve(Airfoil.load('naca0012'), Flow(0.5, 2, 6e6)).cl)"
+        "cl = solver.solve(Airfoil.load('naca0012'), Flow(0.5, 2, 6e6)).cl;"
+        "print(f' {cl} ', end='')"  # in one write, since the ranks' outputs interleave
     )
     ranks = [launcher, "-n", "2", "--oversubscribe", "--bind-to", "none", "--allow-run-as-root"]
     done = subprocess.run([*ranks, sys.executable, "-c", code], capture_output=True, timeout=200)
