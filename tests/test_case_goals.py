@@ -62,7 +62,7 @@ def test_limits_on_drag_and_cp_bind_and_a_point_of_no_weight_only_constrains():
     off_design = "[[point]]\nmach = 0.6\nreynolds = 1e7\ncl = 0.8\nweight = 0\n"
     free = verified(CRUISE + off_design)
     drag, suction = free.optimum[1].cd - 1e-4, free.optimum[0].cp.min() + 0.04
-    assert free.figure(free.optimum) == pytest.approx(free.optimum[0].cd)
+    assert free.problem.figure(free.optimum) == pytest.approx(free.optimum[0].cd)
     held = verified(f"{CRUISE}cp_min = {suction}\n{off_design}cd_max = {drag}", max_solves=100)
     assert_all_limits_hold(held)
     assert {row.name for row in held.constraint_values()} >= {"Cp, point 1", "Cd, point 2"}
@@ -90,7 +90,7 @@ def test_a_ratio_is_made_greatest_and_is_compared_with_the_baselines_best(object
     model = load_model()
     result = solve_unverified(read(SLOW.format(objective) + "cm_min = -0.12"), model)
     along = model.predict(result.problem.airfoil, 0.2, np.arange(2, 13, 0.1), 6e6)
-    before, after = result.figure(result.baseline), result.figure(result.optimum)
+    before, after = result.problem.figure(result.baseline), result.problem.figure(result.optimum)
     assert before == pytest.approx(eval(figure, {"cl": along.cl, "cd": along.cd}).max(), rel=1e-3)
     assert after == pytest.approx(eval(figure, result.optimum[0].numbers()))
     assert after > 1.03 * before
@@ -102,7 +102,7 @@ def test_a_spread_follows_a_lift_that_is_free():
     for points in (result.baseline, result.optimum):
         middle, *beside = (point.cl for point in points)
         assert np.subtract(beside, middle) == pytest.approx([-0.15, 0.15], abs=5e-4)
-    assert result.figure(result.optimum) > result.figure(result.baseline)
+    assert result.problem.figure(result.optimum) > result.problem.figure(result.baseline)
 
 
 def test_the_peak_of_lift_is_found_from_either_side():
@@ -146,7 +146,9 @@ def test_a_model_that_stops_short_of_stall_gives_no_clmax_and_no_separation():
 
 def test_clmax_is_made_greatest():
     result = solve_unverified(read(SLOW.format("Clmax") + "cm_min = -0.08"), load_model())
-    assert 1.3 < result.figure(result.baseline) < result.figure(result.optimum) - 0.05
+    assert (
+        1.3 < result.problem.figure(result.baseline) < result.problem.figure(result.optimum) - 0.05
+    )
 
 
 def test_the_inverse_example_recovers_the_rae2822(command, rae):

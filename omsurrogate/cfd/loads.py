@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from omsurrogate.cfd.dual import Dual
 from omsurrogate.cfd.flow import GAMMA, SUTHERLAND
 from omsurrogate.cfd.mesh import Mesh
+from omsurrogate.cfd.variables import CP_STATIONS
 
 MOMENT_CENTRE = (0.25, 0.0)
 SEPARATION_WIDTH = 2e-5  # of Cf: how gradually a point comes to count as separated
@@ -65,6 +67,19 @@ class Wall:
         cf = _dot(shear, -1j * faces) / _dot(faces, faces)
         return Loads(total.imag, total.real, cm, friction, total.real - friction, cp, cf)
 
+    def at_stations(self, on_upper: Tensor, on_lower: Tensor) -> Tensor:
+        """At `CP_X`, from values at all of the wall's nodes for each surface.
+
+        The trailing edge is a corner, whose node has no meaningful value. It gets that of the
+        station before it on each surface.
+        """
+        roots = torch.from_numpy(np.sqrt(CP_STATIONS.clip(max=CP_STATIONS[-2])))
+        upper, lower = (
+            interpolated(roots, self._points.real[side].clamp(min=1e-300).sqrt(), values[side])
+            for side, values in zip(self._sides, (on_upper, on_lower), strict=True)
+        )
+        return torch.cat([upper.flip(0), on_upper[self._sides[0][:1]], lower])
+
     def separation(self, loads: Loads) -> Tensor:
         """The share of the chord under reversed flow, both surfaces added.
 
@@ -82,6 +97,13 @@ class Wall:
             reversed_part = (1 - (cf[1:] + cf[:-1]) / (size[1:] + size[:-1])) / 2
             share = share + reversed_part @ x[lines].diff()
         return share
+
+
+def interpolated(at: Tensor, places: Tensor, values: Tensor) -> Tensor:
+    """As `numpy.interp`."""
+    after = torch.searchsorted(places.detach(), at.detach()).clamp(1, len(places) - 1)
+    share = ((at - places[after - 1]) / (places[after] - places[after - 1])).clamp(0, 1)
+    return torch.lerp(values[after - 1], values[after], share)
 
 
 def _dot(a: Tensor, b: Tensor) -> Tensor:

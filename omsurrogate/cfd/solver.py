@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
+import numpy as np
+
+from omsurrogate.arrays import Values
 from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.recipe import Physics
-from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS
+from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS, CP_X, distributions
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
 
-Weights = dict[str, float]
-"""A weighted sum of outputs, whose gradient takes one adjoint solve. No weight is zero."""
-Sum = str | Mapping[str, float] | Sequence[float]
+Weights = dict[str, Values]
+"""A weighted sum of outputs, whose gradient takes one adjoint solve. No weight is zero.
+
+The weight of an output along the surface is a tuple, with a number for each of `CP_X`."""
+Sum = str | Mapping[str, Values] | Sequence[float]
 """An output's name, weights by name, or three weights: those of Cl, Cd and Cm."""
 
 
@@ -69,10 +74,18 @@ def weights_of(of: Sum, known: Collection[str]) -> Weights:
         if len(of) != len(COEFFICIENTS):
             raise InputError("Give three weights, of Cl, Cd and Cm, or give weights by name.")
         of = dict(zip(COEFFICIENTS, of, strict=True))
-    weights = {name: float(weight) for name, weight in of.items() if weight}
+    weights = {name: weight for name, weight in of.items() if np.any(weight)}
     for name in weights.keys() - set(known):
         choice = f"Choose from {', '.join(known)}." if known else "It gives no derivatives."
         raise InputError(f"This solver has no adjoint of {name!r}. {choice}")
     if not weights:
         raise InputError("All the weights of the adjoint are zero. Give one that is not.")
-    return {name: weights[name] for name in known if name in weights}
+    return {name: _weight(name, weights[name]) for name in known if name in weights}
+
+
+def _weight(name: str, given: Values) -> Values:
+    if name not in distributions():
+        return float(given)
+    if np.shape(given) != CP_X.shape:
+        raise InputError(f"The adjoint of {name} takes {len(CP_X)} weights, one for each of CP_X.")
+    return tuple(map(float, given))

@@ -15,8 +15,6 @@ from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import GAMMA, Flow
 from omsurrogate.cfd.loads import Wall
 from omsurrogate.cfd.mesh import Mesh
-from omsurrogate.cfd.variables import CP_STATIONS
-from omsurrogate.geometry.stations import surface_order
 
 
 def at_nodes(mesh: Mesh, state: Array) -> Array:
@@ -51,25 +49,10 @@ def wall_values(mesh: Mesh, state: Array, flow: Flow) -> dict[str, Any]:
     wall, values = Wall(mesh), torch.from_numpy(near_wall).permute(2, 0, 1)
     alpha = values.new_tensor(flow.alpha + mesh.section.pitch)
     loads = wall.loads(values, flow.mach, alpha, flow.reynolds)
-    cp, cf, is_viscous = loads.cp.numpy(), loads.cf.numpy(), len(values) > 4
+    cp, cf, is_viscous = loads.cp, loads.cf, len(values) > 4
     return {
-        "cp": _at_stations(mesh, cp, cp),
-        "cf": _at_stations(mesh, -cf, cf) + 0.0,
+        "cp": wall.at_stations(cp, cp).numpy(),
+        "cf": wall.at_stations(-cf, cf).numpy() + 0.0,
         "cd_friction": loads.cd_friction.item(),
         "separation": wall.separation(loads).item() if is_viscous else 0.0,
     }
-
-
-def _at_stations(mesh: Mesh, on_upper: Array, on_lower: Array) -> Array:
-    """At `CP_X`, from values at all of the wall's nodes for each surface.
-
-    The trailing edge is a corner, whose node has no meaningful value. It gets that of the station
-    before it on each surface.
-    """
-    x = mesh.points[0, :, 0].clip(0)
-    roots = np.sqrt(CP_STATIONS.clip(max=CP_STATIONS[-2]))
-    upper, lower = (
-        np.interp(roots, np.sqrt(x[side]), values[side])
-        for side, values in ((mesh.upper, on_upper), (mesh.lower, on_lower))
-    )
-    return surface_order(upper, on_upper[mesh.upper[0]], lower)

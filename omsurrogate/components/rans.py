@@ -13,7 +13,7 @@ from omsurrogate.cfd.flow import Gradient, Solution
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.cfd.trim import at_given_lift, solve_given
-from omsurrogate.cfd.variables import INPUTS
+from omsurrogate.cfd.variables import INPUTS, scalars
 from omsurrogate.components.aero import AeroComponent
 from omsurrogate.components.analytic import Evaluation
 from omsurrogate.components.internals import needed_by_totals
@@ -64,7 +64,7 @@ class RANSAero(AeroComponent):
         return list(self.results)
 
     def outputs_to_differentiate(self) -> Sequence[str]:
-        known = self.ledger.differentiable
+        known = scalars(self.ledger.differentiable)
         known += ("alpha",) * ("cl" in known)
         needed = needed_by_totals(self, self.results)
         for name in set(needed or ()) - set(known):

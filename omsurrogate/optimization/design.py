@@ -64,6 +64,10 @@ class Design:
         """The objective where the model last ran, in the user's own units."""
         return self._access.unscaled_objective()
 
+    def excess(self, responses: Array) -> Array:
+        """How far each constraint is past its bounds, with its sign."""
+        return responses[1:] - responses[1:].clip(self.lower, self.upper)
+
     def recorded(self) -> AbstractContextManager[None]:
         """Count one iteration, and give the model's state at the end of it to the recorders."""
         return self._access.recorded()

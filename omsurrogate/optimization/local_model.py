@@ -70,7 +70,7 @@ class LocalModel:
     def violated(self, responses: Array) -> list[str]:
         """The names of the user's constraints that do not hold."""
         design = self._design
-        beyond = np.abs(responses[1:] - responses[1:].clip(design.lower, design.upper))
+        beyond = np.abs(design.excess(responses))
         return [design.names[index] for index in np.flatnonzero(~(beyond <= self._allowed))]
 
     def multipliers(self, x: Array, responses: Array, jacobian: Array) -> Array:

@@ -40,7 +40,7 @@ def _figures(result: DesignResult) -> tuple[str, str]:
     """The objective before and after, in its unit."""
     objective = result.problem.objective
     before, after = (
-        result.figure(some) / objective.unit for some in (result.baseline, result.optimum)
+        result.problem.figure(some) / objective.unit for some in (result.baseline, result.optimum)
     )
     decimals = 2 if abs(objective.usual) > 10 * objective.unit else 4
     return f"{before:.{decimals}f}", f"{after:.{decimals}f}"

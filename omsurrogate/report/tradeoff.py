@@ -31,7 +31,7 @@ class Tradeoff:
         rows = []
         for value, result in self.results.items():
             shape = measures.summary(result.optimum[0].airfoil.section)
-            figures = {"objective": result.figure(result.optimum)}
+            figures = {"objective": result.problem.figure(result.optimum)}
             figures |= {name: result.mean(result.optimum, name) for name in _OF_FLOWS}
             figures |= {name: shape[name] for name in _OF_SHAPE}
             assert result.outcome is not None
@@ -59,7 +59,7 @@ class Tradeoff:
         labelled(shapes, "x/c", "y/c").set_aspect("equal", adjustable="datalim")
         shapes.plot(*first.problem.airfoil.section.points.T, "--", color=GREY, label="baseline")
         met = {float(str(v).rstrip("%")): r for v, r in self.results.items() if r.feasible}
-        heights = {x: met[x].figure(met[x].optimum) / objective.unit for x in sorted(met)}
+        heights = {x: met[x].problem.figure(met[x].optimum) / objective.unit for x in sorted(met)}
         curve.plot(list(heights), list(heights.values()), color=GREY, linewidth=1)
         ends = [
             result.outcome and result.outcome.reason == "converged"

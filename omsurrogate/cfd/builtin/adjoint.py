@@ -7,7 +7,6 @@ through the residual, and those of F, the metrics and the mesh are by autograd.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +24,7 @@ from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.stencil import colouring
 from omsurrogate.cfd.flow import UNSTEADY
 from omsurrogate.cfd.loads import Wall
+from omsurrogate.cfd.solver import Weights
 from omsurrogate.errors import Failure
 
 STEP = 1e-100
@@ -98,7 +98,7 @@ class Adjoint:
         ]
         self._by_flow = np.array([derivative(STEP * unit) / STEP for unit in np.eye(3)])
 
-    def differentiate(self, weights: Mapping[str, float], run: Run) -> Slopes:
+    def differentiate(self, weights: Weights, run: Run) -> Slopes:
         """Of the sum of the named outputs with these weights."""
         equations = self._equations
         nodes = equations.mesh.nodes.detach().clone().requires_grad_()
@@ -107,7 +107,9 @@ class Adjoint:
         wall = Wall(equations.mesh, nodes)
         loads = wall.loads(state, *flow)
         outputs = loads._asdict() | {"separation": wall.separation(loads) * equations.viscous}
-        output = torch.stack([weight * outputs[name] for name, weight in weights.items()]).sum()
+        outputs["cp"] = wall.at_stations(loads.cp, loads.cp)
+        terms = [state.new_tensor(weight) * outputs[name] for name, weight in weights.items()]
+        output = torch.hstack(terms).sum()
         by_nodes, by_flow, by_state = torch.autograd.grad(
             output, [nodes, flow, state], materialize_grads=True
         )

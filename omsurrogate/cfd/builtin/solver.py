@@ -42,7 +42,7 @@ class Builtin(MeshedSolver):
         compiles the solver within this time.
     """
 
-    differentiable = scalars()
+    differentiable = (*scalars(), "cp")
 
     @property
     def recipe(self) -> Recipe:
@@ -111,7 +111,8 @@ class Builtin(MeshedSolver):
             A flow that was solved with this physics and mesh.
         of
             An output's name, weights by name, or three weights for Cl, Cd and Cm.
-            The names are ``cl``, ``cd``, ``cm``, ``cd_friction``, ``cd_pressure``, ``separation``.
+            The names are ``cl``, ``cd``, ``cm``, ``cd_friction``, ``cd_pressure``, ``separation``,
+            and ``cp`` with a weight for each of `CP_X`.
 
         Returns
         -------

@@ -42,6 +42,11 @@ def _memory_of(case: object) -> _Memory:
     return _Memory()
 
 
+def forget_flows() -> None:
+    """Drop the remembered flows. That changes no result, only what the next solves cost."""
+    _memory_of.cache_clear()
+
+
 class Branch:
     """The flows of one `Levels` at all alphas. ``case`` is equal only for the same flows."""
 

@@ -23,6 +23,7 @@ from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.optimization.case.shapes import Cage
 from omsurrogate.optimization.tuning import MERIT
 
+SHAPE_UNIT = 0.02  # of the chord: what a driver sees as 1 of a shape variable
 MAX_TURN = 6.0  # of alpha from the baseline's, in degrees
 _USUAL = {"cl": 1.0, "cm": 0.1, "cd": 0.01, "cp": 1.0, "separation": 0.1}
 _USUAL |= {"area": 0.1, "thickness": 0.1, "max_thickness": 0.1, "nose_radius": 0.01, "te_angle": 10}
@@ -62,7 +63,7 @@ def assemble(
         "points", new_aero(num_nodes=len(nodes), **flows), promotes_inputs=["coords"]
     )
 
-    if turning := [n for n, node in enumerate(nodes) if node.is_free or node.point.cl is not None]:
+    if turning := problem.turning:
         first = np.array(flows["alpha"])[turning]
         group.add_design_var(
             "points.alpha", indices=turning, lower=first - MAX_TURN, upper=first + MAX_TURN
@@ -115,7 +116,7 @@ def _add_variables(group: om.Group, problem: DesignProblem, conditioned: bool) -
         group.add_design_var("start.steps")
         group.add_constraint("shape", ref=move, linear=True, **bounds)
     else:
-        group.add_design_var("shape", ref=0.02 * chord, **bounds)
+        group.add_design_var("shape", ref=SHAPE_UNIT * chord, **bounds)
     group.add_subsystem("geometry", Geometry(basis, airfoil=start), promotes=["*"])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -20,14 +21,20 @@ from omsurrogate.surrogate.model import Model
 
 
 def analyses(
-    problem: DesignProblem, airfoil: Airfoil, model: Model, solver: Solver | None
+    problem: DesignProblem,
+    airfoil: Airfoil,
+    model: Model,
+    solver: Solver | None,
+    alphas: Mapping[int, float] | None = None,
 ) -> list[Analysis]:
     """Solved side by side, or predicted if ``solver`` is None.
 
     A node whose lift is free is at its own best alpha, whatever its limits. So a design is compared
-    with the best that its baseline can do.
+    with the best that its baseline can do. ``alphas`` fixes those of some nodes, by their numbers.
     """
     nodes = dict(enumerate(problem.nodes))
+    for n, alpha in (alphas or {}).items():
+        nodes[n] = Node(replace(nodes[n].point, cl=None, alpha=alpha))
     leading = {n: node for n, node in nodes.items() if node.follows is None}
     jobs = [partial(at_node, problem, node, airfoil, model, solver) for node in leading.values()]
     found = dict(zip(leading, in_parallel(jobs), strict=True))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from omsurrogate.analysis.point import Analysis
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.variables import CP_X
 from omsurrogate.errors import InputError
@@ -61,6 +63,11 @@ class DesignProblem:
             nodes.append(Node(point, is_free=True, for_cl_max=True))
         return nodes
 
+    @property
+    def turning(self) -> list[int]:
+        """The numbers of the nodes whose alphas are design variables."""
+        return [n for n, node in enumerate(self.nodes) if node.is_free or node.point.cl is not None]
+
     @cached_property
     def bounds(self) -> list[Bound]:
         return geometric_bounds(self.airfoil.section, self.constraints)
@@ -76,6 +83,12 @@ class DesignProblem:
         """Each node's target Cp, which is zero for one that has none."""
         files = [node.point.target_cp for node in self.nodes]
         return np.array([read_target_cp(Path(file)) if file else 0 * CP_X for file in files])
+
+    def figure(self, points: Sequence[Analysis]) -> float:
+        """The objective, from the flow at each node."""
+        values = {name: np.array([getattr(p, name) for p in points]) for name in ("cl", "cd", "cp")}
+        known = {"mach": np.array([p.flow.mach for p in points]), "target": self.targets}
+        return float(self.weights @ self.objective.figure(values | known))
 
     @cached_property
     def start(self) -> Airfoil:

@@ -71,12 +71,6 @@ class DesignResult:
         found = OffDesign.of(model, solver, self.baseline[0].airfoil, at_design, low_speed, stalls)
         return replace(self, off_design=found)
 
-    def figure(self, points: list[Analysis]) -> float:
-        """The objective of the ``baseline``, the ``optimum`` or a `Recheck`'s points."""
-        values = {name: np.array([getattr(p, name) for p in points]) for name in ("cl", "cd", "cp")}
-        known = {"mach": np.array([p.flow.mach for p in points]), "target": self.problem.targets}
-        return float(self.problem.weights @ self.problem.objective.figure(values | known))
-
     def is_largely_separated(self, points: list[Analysis]) -> bool:
         """Whether any of these flows is, other than one that is there to find Clmax."""
         pairs = zip(points, self.problem.nodes, strict=True)
@@ -144,7 +138,7 @@ class DesignResult:
         means = {name: self.mean(points, name) for name in points[0].numbers()}
         return {
             **{name: None if np.isnan(mean) else mean for name, mean in means.items()},
-            "objective": self.figure(points),
+            "objective": self.problem.figure(points),
             "cl_max": points[-1].cl if self.problem.nodes[-1].for_cl_max else None,
             "verified": points[0].verified,
             "largely_separated": self.is_largely_separated(points),
