@@ -20,13 +20,13 @@ from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.mesh import build_mesh
 from omsurrogate.cfd.recipe import Physics, Recipe
 from omsurrogate.cfd.solver import Weights
-from omsurrogate.cfd.variables import COEFFICIENTS, INPUTS
+from omsurrogate.cfd.variables import COEFFICIENTS, INPUTS, ONSETS
 from omsurrogate.cfd.wall import wall_values
 from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.storage import check_version, write_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ROUNDING = 1e-9  # of the chord, and of a flow's numbers; far below what a solve can tell apart
 _VERSION_KEY, _ENTRY_KEY = "omsurrogate.solve_format", "omsurrogate.solve"
 
@@ -55,6 +55,8 @@ class Request:
         others = dict(self.adjoint_of or {})
         numbers += [others.pop(name, 0) for name in COEFFICIENTS if self.is_adjoint]
         names = "".join(f"{name}={weight!r}" for name, weight in sorted(others.items()))
+        if not self.flow.is_turbulent:
+            names += f"transition={self.flow.transition} ncrit={self.flow.ncrit!r}"
         return names.encode() + (np.append(self.airfoil.coords, numbers) + 0.0).tobytes()
 
     def __str__(self) -> str:
@@ -133,6 +135,7 @@ def _alike(one: Request, other: Request) -> bool:
     flows = np.array([[getattr(request.flow, name) for name in INPUTS] for request in (one, other)])
     return (
         points.shape == others.shape
+        and one.flow.has_transition_of(other.flow)
         and np.allclose(flows[0], flows[1], rtol=ROUNDING, atol=ROUNDING)
         and np.abs(points - others).max() <= ROUNDING * np.ptp(points[:, 0])
     )
@@ -155,6 +158,8 @@ def _solution(airfoil: Airfoil, entry: _Entry, arrays: dict[str, Array]) -> Solu
         reynolds = entry.flow.reynolds if entry.physics == "rans" else None
         mesh = build_mesh(airfoil.section, values["mesh"], reynolds)
         values = wall_values(mesh, values["state"], entry.flow) | values
+    if values.get("mesh"):  # before format 3 every flow was turbulent
+        values = dict.fromkeys(ONSETS, 0.0) | values
     return Solution(airfoil, entry.flow, **values)
 
 

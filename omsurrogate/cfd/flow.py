@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from omsurrogate.arrays import Array, Values
 from omsurrogate.cfd.recipe import Level
+from omsurrogate.cfd.transition import (
+    TRANSITION,
+    TURBULENT,
+    USUAL_NCRIT,
+    Transition,
+    as_text,
+    check_ncrit,
+    trips_of,
+)
 from omsurrogate.cfd.variables import BASIC_OUTPUTS, INPUTS, OUTPUTS
 from omsurrogate.cfd.variables import CP_X as CP_X
 from omsurrogate.errors import Failure, InputError, SolveError
@@ -43,13 +53,51 @@ class Flow:
         The angle of attack in degrees, from the x axis of the airfoil's points.
     reynolds
         The Reynolds number on the chord, from 1e5 to 1e9.
+    transition
+        ``"turbulent"`` from the leading edge, ``"free"``, or trips: one x/c for both surfaces, or
+        the upper and the lower. The flow may turn turbulent by itself ahead of a trip. It is kept
+        as text, such as ``"0.05,0.3"``.
+    ncrit
+        The logarithm of the growth at which waves end in free transition, from 1 to 20. It is
+        about 9 in flight or in a quiet tunnel, and 4 in a noisy one.
     """
 
     mach: float
     alpha: float
     reynolds: float
+    transition: Transition = TURBULENT
+    ncrit: float = USUAL_NCRIT
+
+    @property
+    def trips(self) -> tuple[float, float]:
+        """The x/c by which each surface is turbulent: 0 for a turbulent flow, and 1 if free."""
+        return trips_of(self.transition)
+
+    @property
+    def is_turbulent(self) -> bool:
+        return self.transition == TURBULENT
+
+    @property
+    def inputs(self) -> dict[str, float]:
+        """Its numbers by name. Unless it is turbulent, those of `TRANSITION` are among them."""
+        own = {name: getattr(self, name) for name in INPUTS}
+        laminar = dict(zip(TRANSITION, (*self.trips, self.ncrit), strict=True))
+        return own if self.is_turbulent else own | laminar
+
+    def has_transition_of(self, other: Flow) -> bool:
+        return (self.transition, self.ncrit) == (other.transition, other.ncrit)
+
+    @classmethod
+    def of(cls, inputs: Mapping[str, float]) -> Flow:
+        """The inverse of `inputs`."""
+        own = [float(inputs[name]) for name in INPUTS]
+        upper, lower, ncrit = (inputs.get(*pair) for pair in TRANSITION.items())
+        return cls(*own, (upper, lower), ncrit)
 
     def __post_init__(self) -> None:
+        check_ncrit(self.ncrit)
+        object.__setattr__(self, "transition", as_text(trips_of(self.transition)))
+        object.__setattr__(self, "ncrit", USUAL_NCRIT if self.is_turbulent else float(self.ncrit))
         if not MACH_LIMITS[0] <= self.mach <= MACH_LIMITS[1]:
             raise InputError(f"Mach {self.mach:g} is out of range. Give a value from 0.05 to 1.")
         if not math.isfinite(self.alpha) or abs(self.alpha) > 90:
@@ -85,6 +133,8 @@ class Solution:
     cd_friction, cf
         The drag of the wall's shear, and the skin friction at `CP_X`, positive toward the tail.
         Both are zero for Euler.
+    xtr_upper, xtr_lower
+        The x/c at which each surface turns turbulent. Both are zero for a turbulent flow.
     program
         The release of an outside program that solved it, where that is known.
     """
@@ -103,6 +153,8 @@ class Solution:
     cd_friction: float | None = None
     cf: Array | None = field(default=None, repr=False)
     program: str | None = None
+    xtr_upper: float | None = None
+    xtr_lower: float | None = None
 
     def __post_init__(self) -> None:
         for name, output in OUTPUTS.items():

@@ -16,7 +16,15 @@ import numpy as np
 from omsurrogate.cfd.archive import Archive, Request
 from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.recipe import Recipe
-from omsurrogate.cfd.solver import Solver, Sum, Weights, differentiable, outputs_of, weights_of
+from omsurrogate.cfd.solver import (
+    Solver,
+    Sum,
+    Weights,
+    check_transition,
+    differentiable,
+    outputs_of,
+    weights_of,
+)
 from omsurrogate.errors import InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 
@@ -57,6 +65,7 @@ class Ledger:
                 raise InputError(f"{solver!r} is not a solver: it has no `{name}`.")
         self.physics, self.recipe = solver.physics, Recipe(solver.recipe)
         self.outputs, self.differentiable = outputs_of(solver), differentiable(solver)
+        self.has_transition = getattr(solver, "has_transition", False)
         self.folder = Path(folder) if folder else None
         self.flow_solves = self.adjoint_solves = self._found_stored = 0
         self.cpu_seconds = 0.0
@@ -83,6 +92,7 @@ class Ledger:
 
     def solve(self, airfoil: Airfoil, flow: Flow, start: Solution | None = None) -> Solution:
         """As `Solver.solve`. A flow that was solved for a lift stands for its own alpha too."""
+        check_transition(self, flow)
         distance = partial(_distance, airfoil, flow)
         nearest = min((solution for _, solution in self._remembered()), key=distance, default=None)
         if nearest is not None and distance(nearest) == 0:
@@ -114,6 +124,7 @@ class Ledger:
             return sorted(self._adjoints.get(solution, []), key=lambda pair: list(pair[0].items()))
 
     def _solve_at_lift(self, airfoil: Airfoil, guess: Flow, cl: float) -> Solution:
+        check_transition(self, guess)
         request = Request(airfoil, guess, cl=float(cl))
         for earlier, solution in self._remembered():
             if earlier.cl == cl and earlier.key == request.key:
@@ -151,6 +162,8 @@ class Ledger:
 def _distance(airfoil: Airfoil, flow: Flow, solution: Solution) -> float:
     """Zero for the same case. Past 1, the free stream is about as good a start."""
     if airfoil.coords.shape != solution.airfoil.coords.shape:
+        return np.inf
+    if not flow.has_transition_of(solution.flow):
         return np.inf
     moved = np.abs(airfoil.coords - solution.airfoil.coords).max() / np.ptp(airfoil.coords[:, 0])
     other = solution.flow

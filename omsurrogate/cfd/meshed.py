@@ -12,7 +12,7 @@ from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.loads import MOMENT_CENTRE
 from omsurrogate.cfd.mesh import Mesh, build_mesh
 from omsurrogate.cfd.recipe import Level, Physics
-from omsurrogate.cfd.variables import COEFFICIENTS, OUTPUTS
+from omsurrogate.cfd.variables import COEFFICIENTS, ONSETS, OUTPUTS
 from omsurrogate.cfd.wall import wall_values
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -55,7 +55,7 @@ class MeshedSolver:
         cpu_seconds: float,
     ) -> Solution:
         cl, cd, cm = forces
-        found = wall_values(mesh, state, flow)
+        found = wall_values(mesh, state, flow) | dict.fromkeys(ONSETS, 0.0)
         found |= {"iterations": iterations, "cpu_seconds": cpu_seconds}
         return Solution(airfoil, flow, cl, cd, cm, state=state, mesh=self.mesh, **found)
 

@@ -35,6 +35,8 @@ class Solver(Protocol):
         The outputs that `gradient` takes. By default ``cl``, ``cd`` and ``cm``.
     solve_at_lift(airfoil, guess, cl)
         Finds alpha along with the flow. Without it, `trim` takes several solves.
+    has_transition : bool
+        Whether it follows a flow's ``transition``. Without it, only turbulent flows are put to it.
     """
 
     @property
@@ -64,6 +66,15 @@ def differentiable(solver: Solver) -> tuple[str, ...]:
     if inherited or not hasattr(solver, "gradient"):
         return ()
     return getattr(solver, "differentiable", COEFFICIENTS)
+
+
+def check_transition(solver: Solver, flow: Flow) -> None:
+    """Raise `InputError` for a flow that the solver would take for a turbulent one."""
+    if not (flow.is_turbulent or getattr(solver, "has_transition", False)):
+        raise InputError(
+            f"{solver.recipe} has no transition, so it cannot solve transition {flow.transition}. "
+            "Use the built-in RANS solver, or a turbulent flow."
+        )
 
 
 def weights_of(of: Sum, known: Collection[str]) -> Weights:

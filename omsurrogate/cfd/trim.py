@@ -11,7 +11,7 @@ import numpy as np
 
 from omsurrogate.arrays import Array, Partials, Values
 from omsurrogate.cfd.flow import Flow, Solution
-from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.solver import Solver, check_transition
 from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.geometry.encoding import ZERO_LIFT_ANGLE
@@ -53,6 +53,7 @@ def trim(
     """
     if not math.isfinite(cl):
         raise InputError(f"The target Cl is {cl}. Give a number.")
+    check_transition(solver, guess)
     if solve_at_lift := getattr(solver, "solve_at_lift", None):
         return cast(Solution, solve_at_lift(airfoil, guess, cl))
     slope = slope or lift_slope(guess.mach)
@@ -89,11 +90,11 @@ def solve_given(
     The argument ``alpha`` is a first guess for a given lift, and ``start`` is for a given alpha.
     """
     if "cl" not in conditions:
-        return solver.solve(airfoil, Flow(**conditions), start)
+        return solver.solve(airfoil, Flow.of(conditions), start)
     others = dict(conditions)
     cl = others.pop("cl")
     alpha = first_alpha(airfoil, others["mach"], cl) if alpha is None else alpha
-    return trim(solver, airfoil, Flow(alpha=alpha, **others), cl)
+    return trim(solver, airfoil, Flow.of(others | {"alpha": alpha}), cl)
 
 
 def first_alpha(airfoil: Airfoil, mach: float, cl: float) -> float:

@@ -155,12 +155,15 @@ _OUTPUTS = [
         transform=POSITIVE_SHARE,
         scale=2e-3,
     ),
+    Output("xtr_upper", "The x/c at which the upper surface turns turbulent", scale=0.01),
+    Output("xtr_lower", "The x/c at which the lower surface turns turbulent", scale=0.01),
     Output("cp", "Pressure coefficient at CP_X", scale=5e-3, along_surface=True),
     Output("cf", "Skin friction at CP_X, positive toward the tail", scale=5e-5, along_surface=True),
 ]
 INPUTS = {variable.name: variable for variable in _INPUTS}
 OUTPUTS = {variable.name: variable for variable in _OUTPUTS}
 
+ONSETS = ("xtr_upper", "xtr_lower")
 COEFFICIENTS = ("cl", "cd", "cm")
 BASIC_OUTPUTS = (*COEFFICIENTS, "cp")
 """What every solver and every model gives."""

@@ -14,13 +14,15 @@ import numpy as np
 
 from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.recipe import Recipe
-from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.solver import Solver, check_transition
+from omsurrogate.cfd.transition import FREE
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.data.jobs import Job
 from omsurrogate.data.polars import NUMBERS_PER_POLAR, Polar
 from omsurrogate.data.sampling import Space, draw
 from omsurrogate.data.store import CaseWriter, read_cases
+from omsurrogate.data.transitions import Transitions
 from omsurrogate.data.wide import WideSpace
 from omsurrogate.data.workers import Workers
 from omsurrogate.errors import InputError
@@ -55,7 +57,8 @@ class Campaign:
     """``count`` cases, sampled from ``space`` unless they are aimed. Raise ``count`` for more.
 
     With a ``polar`` it counts polars, each of which starts from a sampled case. The built-in solver
-    abandons a flow after ``step_limit`` Newton steps on its final mesh.
+    abandons a flow after ``step_limit`` Newton steps on its final mesh. Without ``transitions``
+    every flow is turbulent.
     """
 
     name: str
@@ -67,6 +70,7 @@ class Campaign:
     aim: Aim | None = None
     polar: Polar | None = None
     step_limit: int | None = None
+    transitions: Transitions | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w.-]*", self.name):
@@ -81,12 +85,18 @@ class Campaign:
             )
         if self.polar and self.solver.physics == "euler":
             raise InputError(f'{self.name} has `polars`, which seek stall. Give physics = "rans".')
+        if self.transitions:
+            check_transition(self.solver, Flow(0.5, 0, 1e7, FREE))
 
     def draw(self, index: int) -> tuple[Airfoil, Flow]:
         """The shape and the flow of that case, or those from which that polar starts."""
         if isinstance(self.space, Space):
-            return draw(self.space, self.solver.physics, self.seed, index)
-        return self.space.draw(self.seed, index)
+            airfoil, flow = draw(self.space, self.solver.physics, self.seed, index)
+        else:
+            airfoil, flow = self.space.draw(self.seed, index)
+        return airfoil, self.transitions.given_to(
+            flow, self.seed, index
+        ) if self.transitions else flow
 
     def job(self, index: int, airfoil: Airfoil, flow: Flow) -> Callable[[], list[Case]]:
         """A call that solves that case or polar, in any process."""
@@ -117,7 +127,8 @@ class Campaign:
             flow = self.polar.first_flow(flow, airfoil.section.pitch)
         drawn = np.append(airfoil.coords[:, 1], [flow.mach, flow.alpha, flow.reynolds])
         stored = np.append(case.y, [case.mach, case.alpha, case.reynolds])
-        return drawn.shape == stored.shape and np.allclose(drawn, stored, atol=1e-7)
+        is_near = drawn.shape == stored.shape and np.allclose(drawn, stored, atol=1e-7)
+        return is_near and flow.has_transition_of(case.flow)
 
 
 Choice = Callable[[Campaign, int], tuple[Airfoil, Flow]]

@@ -11,6 +11,7 @@ from omsurrogate.arrays import Array
 from omsurrogate.cfd.flow import Flow, Solution
 from omsurrogate.cfd.recipe import Physics, Recipe
 from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.transition import TURBULENT, USUAL_NCRIT
 from omsurrogate.cfd.variables import INPUTS, OUTPUTS
 from omsurrogate.errors import Failure, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -39,6 +40,8 @@ class Case:
         As in `Solution`. Cases of format 1 lack the last three.
     failure, log
         Why the solve failed, and the end of the solver's output. Both are None if it converged.
+    transition, ncrit, xtr_upper, xtr_lower
+        As in `Flow` and `Solution`. Cases before format 3 are turbulent, and lack the onsets.
     """
 
     campaign: str
@@ -63,6 +66,10 @@ class Case:
     cf: Array | None = field(default=None, repr=False)
     failure: Failure | None = None
     log: str | None = field(default=None, repr=False)
+    transition: str = TURBULENT
+    ncrit: float = USUAL_NCRIT
+    xtr_upper: float | None = None
+    xtr_lower: float | None = None
 
     @property
     def airfoil(self) -> Airfoil:
@@ -72,7 +79,11 @@ class Case:
     @property
     def flow(self) -> Flow:
         """The conditions, as a `Flow`."""
-        return Flow(**{name: getattr(self, name) for name in INPUTS})
+        return Flow(
+            **{name: getattr(self, name) for name in INPUTS},
+            transition=self.transition,
+            ncrit=self.ncrit,
+        )
 
     @property
     def settled(self) -> bool:

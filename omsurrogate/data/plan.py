@@ -14,6 +14,7 @@ from omsurrogate.data.cases import Split
 from omsurrogate.data.library import Library, Parents, split_library
 from omsurrogate.data.polars import Polar
 from omsurrogate.data.sampling import Space
+from omsurrogate.data.transitions import Transitions
 from omsurrogate.data.wide import WideRanges, WideSpace
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import locate
@@ -105,10 +106,12 @@ def _campaign(
     where: str,
 ) -> Campaign:
     sampled: type[Space | CageSpace] = CageSpace if "cage" in table else Space
-    kinds = _Entry, WideRanges if table.get("library") else sampled, Aim, Polar
+    kinds = _Entry, WideRanges if table.get("library") else sampled, Aim, Polar, Transitions
     keys = [[f.name for f in fields(kind) if f.name != "sections"] for kind in kinds]
     check_keys(table, [key for some in keys for key in some], where)
-    own, ranges, aiming, marching = ({k: table[k] for k in some if k in table} for some in keys)
+    own, ranges, aiming, marching, laminar = (
+        {k: table[k] for k in some if k in table} for some in keys
+    )
     entry = convert(own, _Entry, where)
     drawn_from = entry.sections_of or entry.split
     space: Space | CageSpace | WideSpace
@@ -130,6 +133,7 @@ def _campaign(
         aim=convert(aiming, Aim, where) if aiming else None,
         polar=convert(marching, Polar, where) if entry.polars else None,
         step_limit=entry.step_limit,
+        transitions=convert(laminar, Transitions, where) if laminar else None,
     )
 
 

@@ -20,7 +20,7 @@ from omsurrogate.data.cases import Case
 from omsurrogate.errors import Failure, InputError
 from omsurrogate.storage import check_version, write_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CASES_PER_PART = 250
 SECONDS_PER_PART = 1200
 ROUNDING = {"cp": 2.0**-13, "cf": 2.0**-21}
@@ -30,7 +30,8 @@ _LISTS = {"x": pa.float64(), "y": pa.float64()} | dict.fromkeys(distributions(),
 _SCHEMA = pa.schema(
     [("campaign", pa.string()), ("index", pa.int64())]
     + [(name, pa.string()) for name in ("split", "physics", "recipe", "name", "failure", "log")]
-    + [(name, pa.float64()) for name in (*INPUTS, *scalars(), "cpu_seconds")]
+    + [("transition", pa.string())]
+    + [(name, pa.float64()) for name in (*INPUTS, "ncrit", *scalars(), "cpu_seconds")]
     + [(name, pa.list_(item)) for name, item in _LISTS.items()],
     metadata={_VERSION_KEY: str(FORMAT_VERSION)},
 )
@@ -69,7 +70,8 @@ def read_cases(folder: str | os.PathLike[str]) -> list[Case]:
 
 
 def _identity(case: Case) -> tuple[object, ...]:
-    labels = case.campaign, case.index, case.split, case.recipe, case.failure
+    labels: tuple[object, ...] = case.campaign, case.index, case.split, case.recipe, case.failure
+    labels += case.transition, case.ncrit
     return *labels, *(getattr(case, name) for name in INPUTS), case.x.tobytes(), case.y.tobytes()
 
 

@@ -3,31 +3,37 @@
 For an output F and the residual R, the adjoint a solves J'a = dF/dU, where J is dR/dU. Then the
 derivative of F by anything else, x, is dF/dx - a'dR/dx. The derivatives of R are complex steps
 through the residual, and those of F, the metrics and the mesh are by autograd.
+
+With transition, R and F also depend on the two onsets, which are functions of U and x. That adds a
+term of rank two to J.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.builtin.equations import Equations, Iterate, free_stream, metrics_of
 from omsurrogate.cfd.builtin.gmres import gmres
 from omsurrogate.cfd.builtin.kernels import fields as f
-from omsurrogate.cfd.builtin.kernels.numbers import Planes
+from omsurrogate.cfd.builtin.kernels.numbers import STEP, Planes
 from omsurrogate.cfd.builtin.kernels.residual import residual
 from omsurrogate.cfd.builtin.kernels.sparse import transposed_product
 from omsurrogate.cfd.builtin.preconditioner import Preconditioner
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.stencil import colouring
+from omsurrogate.cfd.builtin.transition import TransitionalEquations, x_of
 from omsurrogate.cfd.flow import UNSTEADY
 from omsurrogate.cfd.loads import Wall
 from omsurrogate.cfd.solver import Weights
 from omsurrogate.errors import Failure
 
-STEP = 1e-100
 TOLERANCE = 1e-6
 # Rounds of GMRES, each on what the last has left: its precision, the most that it cuts the residual
 # by, and its most iterations. Single precision is quicker, and is enough unless J is near singular.
@@ -98,21 +104,31 @@ class Adjoint:
         ]
         self._by_flow = np.array([derivative(STEP * unit) / STEP for unit in np.eye(3)])
 
+        self._onsets: Callable[..., Tensor] = lambda state, nodes, flow: 0 * flow[:2]
+        self._by_onsets, self._onset_slopes = np.zeros((2, 0, *at.state.shape))
+        if isinstance(equations, TransitionalEquations):
+            self._onsets = equations.linearized_onsets(at)
+            self._by_onsets, self._onset_slopes = np.zeros((2, 2, *at.state.shape))
+            leaves = self._leaves()
+            for side, onset in enumerate(onsets := self._onsets(*leaves)):
+                stepped = onsets.detach().numpy() + 1j * STEP * np.eye(2)[side]
+                equations.produce(metrics.imag, stepped, "imag")
+                self._by_onsets[side] = derivative() / STEP
+                (slope,) = torch.autograd.grad(onset, leaves[0], retain_graph=True)
+                equations.near_wall(self._onset_slopes[side])[:] = slope.numpy()
+
     def differentiate(self, weights: Weights, run: Run) -> Slopes:
         """Of the sum of the named outputs with these weights."""
         equations = self._equations
-        nodes = equations.mesh.nodes.detach().clone().requires_grad_()
-        flow = torch.tensor(self._flow, requires_grad=True)
-        state = torch.tensor(equations.near_wall(self._at.state), requires_grad=True)
-        wall = Wall(equations.mesh, nodes)
+        state, nodes, flow = leaves = self._leaves()
+        wall, onsets = Wall(equations.mesh, nodes), self._onsets(*leaves)
         loads = wall.loads(state, *flow)
         outputs = loads._asdict() | {"separation": wall.separation(loads) * equations.viscous}
         outputs["cp"] = wall.at_stations(loads.cp, loads.cp)
+        outputs["xtr_upper"], outputs["xtr_lower"] = x_of(onsets)
         terms = [state.new_tensor(weight) * outputs[name] for name, weight in weights.items()]
         output = torch.hstack(terms).sum()
-        by_nodes, by_flow, by_state = torch.autograd.grad(
-            output, [nodes, flow, state], materialize_grads=True
-        )
+        (by_state,) = torch.autograd.grad(output, state, retain_graph=True, materialize_grads=True)
 
         right = np.zeros_like(self._at.state)
         equations.near_wall(right)[:] = by_state.numpy()
@@ -121,9 +137,26 @@ class Adjoint:
         for rows, jacobian in self._by_metrics:
             by_metrics[rows] = jacobian.pull_back(adjoint)
         seed = torch.from_numpy(equations.layout.unpadded(by_metrics))
-        by_nodes = by_nodes - torch.autograd.grad(metrics_of(nodes), nodes, seed)[0]
+        by_onsets = torch.from_numpy(np.tensordot(self._by_onsets, adjoint))
+        output = output - (seed * metrics_of(nodes)).sum() - by_onsets @ onsets[: len(by_onsets)]
+        by_nodes, by_flow = torch.autograd.grad(output, [nodes, flow], materialize_grads=True)
         conditions = by_flow.numpy() - np.tensordot(self._by_flow, adjoint)
         return Slopes(torch.view_as_real(by_nodes).numpy(), *conditions.tolist())
+
+    def _leaves(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The state near the wall, the mesh's nodes and the flow, to take derivatives by."""
+        equations = self._equations
+        state = torch.tensor(equations.near_wall(self._at.state), requires_grad=True)
+        nodes = equations.mesh.nodes.detach().clone().requires_grad_()
+        return state, nodes, torch.tensor(self._flow, requires_grad=True)
+
+    def _pull_back(self, jacobian: _Jacobian, by_residual: np.ndarray) -> np.ndarray:
+        """J' times a vector, from the Jacobian by the state at fixed onsets."""
+        by_state, near_wall = jacobian.pull_back(by_residual), self._equations.near_wall
+        for by_onset, slopes in zip(self._by_onsets, self._onset_slopes, strict=True):
+            share = np.vdot(by_onset[f.EDDY], by_residual[f.EDDY])
+            near_wall(by_state)[:] += share * near_wall(slopes)
+        return by_state
 
     def _solve(self, right: Array, run: Run) -> Array:
         def precondition(vector: np.ndarray) -> np.ndarray:
@@ -134,11 +167,13 @@ class Adjoint:
 
         adjoint, allowed = np.zeros_like(right), TOLERANCE * np.linalg.norm(right)
         for precision, most_gain, iterations in ROUNDS:
-            left = right - self._by_state.pull_back(adjoint)
+            left = right - self._pull_back(self._by_state, adjoint)
             if (size := np.linalg.norm(left)) <= allowed:
                 return adjoint
             jacobian = self._by_state if precision is float else self._by_state_roughly
             share = max(0.8 * allowed / size, 1 / most_gain)
             left = left.astype(precision)
-            adjoint += gmres(jacobian.pull_back, precondition, left, share, iterations).x
+            adjoint += gmres(
+                partial(self._pull_back, jacobian), precondition, left, share, iterations
+            ).x
         raise run.failure(Failure.NOT_CONVERGED, f"The adjoint has no clear solution. {UNSTEADY}")

@@ -140,4 +140,4 @@ def metrics_of(nodes: Tensor) -> Tensor:
     distance = torch.cat([interior[:1], (nodes[1:] - start - share * along).abs()])
     interior[[0, -1]] = 0
     pairs = [part for z in (dual.around, dual.outward, nodes) for part in (z.real, z.imag)]
-    return torch.stack([*pairs, dual.volume, distance, interior])
+    return torch.stack([*pairs, dual.volume, distance, interior, torch.ones_like(interior)])

@@ -15,6 +15,8 @@ from omsurrogate.cfd.builtin.equations import Equations, Iterate
 from omsurrogate.cfd.builtin.newton import FINAL, ROUGH, Goal, converge
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.starts import carried_over, first_guess
+from omsurrogate.cfd.builtin.transition import TransitionalEquations
+from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.mesh import REFINEMENT, build_mesh
 from omsurrogate.cfd.recipe import Level, Physics
 from omsurrogate.errors import Failure
@@ -54,16 +56,22 @@ class Steady(Iterate):
 
 @dataclass(eq=False)
 class Levels:
-    """Builds each mesh when it is first needed. A method gives None if it does not converge."""
+    """Builds each mesh when it is first needed. A method gives None if it does not converge.
+
+    The alpha of ``flow`` is not used.
+    """
 
     section: Section
     physics: Physics
     level: Level
-    mach: float
-    reynolds: float
+    flow: Flow
     run: Run
     _built: dict[Level | float, Equations] = field(default_factory=dict)
     _steps_left: int | None = field(default_factory=_step_limit.get)
+
+    @property
+    def mach(self) -> float:
+        return self.flow.mach
 
     @cached_property
     def final(self) -> Equations:
@@ -124,7 +132,12 @@ class Levels:
     def _equations(self, level: Level | float) -> Equations:
         if level not in self._built:
             with torch.no_grad():
-                reynolds = self.reynolds if self.physics == "rans" else None
-                mesh = build_mesh(self.section, level, reynolds)
-                self._built[level] = Equations(mesh, self.physics, self.mach, self.reynolds)
+                flow = self.flow
+                mesh = build_mesh(
+                    self.section, level, flow.reynolds if self.physics == "rans" else None
+                )
+                if flow.is_turbulent or level == START_LEVELS[0]:
+                    self._built[level] = Equations(mesh, self.physics, flow.mach, flow.reynolds)
+                else:
+                    self._built[level] = TransitionalEquations(mesh, flow)
         return self._built[level]

@@ -14,10 +14,11 @@ from omsurrogate.cfd.builtin.levels import Levels, Steady
 from omsurrogate.cfd.builtin.newton import FINAL
 from omsurrogate.cfd.builtin.run import Run, running
 from omsurrogate.cfd.builtin.stall import Branch
+from omsurrogate.cfd.builtin.transition import TransitionalEquations, x_of
 from omsurrogate.cfd.flow import ATTACHED, UNSTEADY, Flow, Gradient, Solution
 from omsurrogate.cfd.meshed import MeshedSolver, Motion
 from omsurrogate.cfd.recipe import Recipe
-from omsurrogate.cfd.solver import Sum, weights_of
+from omsurrogate.cfd.solver import Sum, check_transition, weights_of
 from omsurrogate.cfd.variables import scalars
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.errors import Failure, InputError
@@ -34,7 +35,7 @@ class Builtin(MeshedSolver):
     Parameters
     ----------
     physics
-        ``"rans"`` (Spalart-Allmaras, fully turbulent) or ``"euler"``.
+        ``"rans"`` (Spalart-Allmaras, with each flow's ``transition``) or ``"euler"``.
     mesh
         ``"coarse"``, ``"standard"`` or ``"fine"``.
     timeout
@@ -43,6 +44,11 @@ class Builtin(MeshedSolver):
     """
 
     differentiable = (*scalars(), "cp")
+
+    @property
+    def has_transition(self) -> bool:
+        """Whether it takes flows that are not turbulent throughout."""
+        return self.physics == "rans"
 
     @property
     def recipe(self) -> Recipe:
@@ -60,8 +66,8 @@ class Builtin(MeshedSolver):
             The Mach number, alpha in degrees from the points' x axis, and the Reynolds number.
         start
             An earlier solution, to start from. It is used only where it cannot change the answer:
-            if it is near, on the same mesh, and both flows are attached and subsonic everywhere.
-            Other flows may have two solutions.
+            if it is near, on the same mesh, and both flows are turbulent, attached and subsonic
+            everywhere. Other flows may have two solutions.
 
         Returns
         -------
@@ -112,7 +118,7 @@ class Builtin(MeshedSolver):
         of
             An output's name, weights by name, or three weights for Cl, Cd and Cm.
             The names are ``cl``, ``cd``, ``cm``, ``cd_friction``, ``cd_pressure``, ``separation``,
-            and ``cp`` with a weight for each of `CP_X`.
+            ``xtr_upper``, ``xtr_lower``, and ``cp`` with a weight for each of `CP_X`.
 
         Returns
         -------
@@ -163,7 +169,7 @@ class Builtin(MeshedSolver):
         _latest.shared = None
         with running(self.timeout) as run:
             levels, pitch = self._levels(airfoil, flow, run), airfoil.section.pitch
-            case = self.recipe, airfoil.coords.tobytes(), flow.mach, flow.reynolds
+            case = self.recipe, airfoil.coords.tobytes(), replace(flow, alpha=0)
             branch, alpha = Branch(levels, case), flow.alpha + pitch
             if cl is None:
                 found = (start and self._warm(levels, alpha, start)) or branch.at_alpha(alpha)
@@ -178,12 +184,18 @@ class Builtin(MeshedSolver):
             flow = flow if cl is None else replace(flow, alpha=found.alpha - pitch)
             lift, drag, moment = (value.item() for value in final.loads(found)[:3])
             state, cost = final.field_of(found.state), (run.steps, run.cpu_seconds)
-            return self._solution(airfoil, flow, final.mesh, (lift, drag, moment), state, *cost)
+            solution = self._solution(airfoil, flow, final.mesh, (lift, drag, moment), state, *cost)
+            if not isinstance(final, TransitionalEquations):
+                return solution
+            upper, lower = x_of(final.onsets(found)).tolist()
+            return replace(solution, xtr_upper=upper, xtr_lower=lower)
 
     def _warm(self, levels: Levels, alpha: float, start: Solution) -> Steady | None:
         final = levels.final
         is_near = (
-            abs(start.flow.alpha + start.airfoil.section.pitch - alpha) <= NEAR_ALPHA
+            levels.flow.is_turbulent
+            and start.flow.is_turbulent
+            and abs(start.flow.alpha + start.airfoil.section.pitch - alpha) <= NEAR_ALPHA
             and abs(start.flow.mach - levels.mach) <= NEAR_MACH
         )
         if not (is_near and start.state.shape == final.field_shape):
@@ -197,7 +209,8 @@ class Builtin(MeshedSolver):
         return found if final.loads(found).cp.min().item() > sonic_cp(levels.mach) else None
 
     def _levels(self, airfoil: Airfoil, flow: Flow, run: Run) -> Levels:
-        return Levels(airfoil.section, self.physics, self.mesh, flow.mach, flow.reynolds, run)
+        check_transition(self, flow)
+        return Levels(airfoil.section, self.physics, self.mesh, flow, run)
 
     def _iterate(self, solution: Solution, levels: Levels) -> Iterate:
         if solution.state.shape != levels.final.field_shape:

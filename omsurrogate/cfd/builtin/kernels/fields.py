@@ -25,7 +25,8 @@ EDDY_UNIT = 1000.0
 # The metrics. The faces lie toward the next node around and outward, and have two rows each: x and
 # y of a normal as long as the face. `INTERIOR` is 0 on the wall and the far field, and otherwise 1.
 FACE_AROUND, FACE_OUTWARD = 0, 2
-X, Y, VOLUME, WALL_DISTANCE, INTERIOR = range(4, 9)
+# `PRODUCTION` is the share of turbulence's production that acts: 0 where the flow is laminar.
+X, Y, VOLUME, WALL_DISTANCE, INTERIOR, PRODUCTION = range(4, 10)
 
 # The gas, and its viscosities.
 VX, VY, PRESSURE, ENTHALPY, SOUND, TEMPERATURE = range(6)

@@ -18,6 +18,8 @@ from numba.extending import overload
 
 from omsurrogate.cfd.builtin.kernels.compiling import INLINED, formula
 
+STEP = 1e-100
+"""The size of a complex step."""
 Number = Any
 """A float, or a complex number whose imaginary part is a derivative."""
 Table = Any

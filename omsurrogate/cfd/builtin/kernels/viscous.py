@@ -126,4 +126,5 @@ def turbulence_sinks(
     r = smaller(rate * inverse(modified) * KAPPA**-2, 10.0)
     g = r + CW2 * (_cube(r * r) - r)
     fw = g * cbrt(sqrt((1 + CW3**6) * inverse(_cube(g * g) + CW3**6)))
-    return (metrics[f.VOLUME, k] * nu_tilde * (CW1 * fw * rate - CB1 * modified),)
+    production = CB1 * modified * metrics[f.PRODUCTION, k]
+    return (metrics[f.VOLUME, k] * nu_tilde * (CW1 * fw * rate - production),)
