@@ -30,7 +30,7 @@ class SkewedSolver:
 
     def predict(self, airfoil, flow):
         shifted = replace(flow, mach=flow.mach + 0.005, alpha=ALPHA_FACTOR * flow.alpha - 0.1)
-        flows = {name: np.array([value], float) for name, value in vars(shifted).items()}
+        flows = {name: np.array([value], float) for name, value in shifted.inputs.items()}
         return Response(self.model, [airfoil.section], flows)
 
     def solve(self, airfoil, flow, start=None):

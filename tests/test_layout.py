@@ -8,7 +8,7 @@ import pytest
 import omsurrogate
 
 ORDER = ["geometry", "cfd", "data", "surrogate", "analysis", "components", "optimization"]
-ORDER += ["active_learning", "report", "cli"]
+ORDER += ["active_learning", "benchmark", "report", "cli"]
 UNKNOWN_TO = {"openmdao": ORDER[:5], "typer": ORDER[:-1], "rich": ORDER[:-1]}
 HOMES = omsurrogate._HOMES | {"mphys": "components"}
 

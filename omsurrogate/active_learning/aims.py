@@ -57,7 +57,7 @@ class Chooser:
 
         number = round_number * _NUMBERS_PER_ROUND + group
         airfoil, flows = self._optimum(campaign, number)
-        inputs = network_inputs(airfoil.section, vars(flows[member % len(flows)]))
+        inputs = network_inputs(airfoil.section, flows[member % len(flows)].inputs)
         chosen = _storable(inputs, airfoil.name)
         if campaign.solver.physics == "euler":
             # The base is asked about the body that the boundary layer makes, so that is solved.

@@ -14,7 +14,7 @@ from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.solvers import solver_named
 from omsurrogate.cfd.trim import trim
-from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS, CP_X, scalars
+from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS, CP_X, INPUTS, scalars
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.inputs import network_inputs
@@ -107,7 +107,7 @@ class Analysis:
         cls, model: Model, airfoil: Airfoil, flow: Flow, anywhere: bool = False
     ) -> Analysis:
         """Raises `OutsideDomainError` outside the model's domain, unless ``anywhere``."""
-        inputs = network_inputs(airfoil.section, vars(flow))
+        inputs = network_inputs(airfoil.section, flow.inputs)
         found = model.assess(inputs).values if anywhere else model.checked(inputs)
         return cls.of_prediction(model, airfoil, flow, found)
 
@@ -133,7 +133,8 @@ class Analysis:
 
     def numbers(self) -> dict[str, float | None]:
         """The flow and the outputs by name. One that the solver did not give is None."""
-        numbers = vars(self.flow) | {"cl": self.cl, "cd": self.cd, "cm": self.cm}
+        numbers = {name: getattr(self.flow, name) for name in INPUTS}
+        numbers |= {"cl": self.cl, "cd": self.cd, "cm": self.cm}
         if self.solution is None:
             numbers |= {name: self.further[name] for name in scalars(self.further)}
             return numbers | {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -39,7 +40,9 @@ class Functions:
     @cached_property
     def design(self) -> Design:
         self._problem = self._assemble()
-        self._problem.setup(mode="rev").final_setup()
+        # Forward mode would have fewer columns in some problems, but a solver has only adjoints.
+        with warnings.catch_warnings(action="ignore", category=om.DerivativesWarning):
+            self._problem.setup(mode="rev").final_setup()
         return Design(self._problem.driver)
 
     def values(self, x: ArrayLike) -> Array:

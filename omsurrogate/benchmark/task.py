@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import openmdao.api as om
@@ -17,6 +17,7 @@ from omsurrogate.benchmark.functions import AdjointAero, Functions
 from omsurrogate.benchmark.meter import Meter, Spent
 from omsurrogate.benchmark.problems import PROBLEMS
 from omsurrogate.cfd.builtin.stall import forget_flows
+from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.components.aero import AeroComponent
@@ -28,6 +29,7 @@ from omsurrogate.optimization.case.flows import analyses
 from omsurrogate.optimization.case.objectives import CL_MAX, TARGET_CP
 from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.surrogate.model import Model
+from omsurrogate.surrogate.response import Response
 
 FIDELITIES = {"euler": ("euler", "standard"), "coarse": ("rans", "coarse")}
 FIDELITIES |= {"rans": ("rans", "standard")}
@@ -52,6 +54,10 @@ class Setting:
         """``solvers`` has one for each of the `FIDELITIES`."""
         problem = read_case(PROBLEMS[name])
         baseline = analyses(problem, problem.airfoil, model, solvers["rans"])
+        # The first derivatives in a process load code, which no method should be timed for.
+        solvers["rans"].gradient(cast(Solution, baseline[0].solution), {"cl": 1.0})
+        flows = {name: np.array([value]) for name, value in baseline[0].flow.inputs.items()}
+        Response(model, [problem.airfoil.section], flows).derivatives(["cd"])
         return cls(name, problem, baseline, model, solvers)
 
     @property

@@ -11,7 +11,7 @@ import tempfile
 
 import typer
 
-from omsurrogate.cli import analyze, generate, learn, optimize, polar, setup, tradeoff
+from omsurrogate.cli import analyze, benchmark, generate, learn, optimize, polar, setup, tradeoff
 from omsurrogate.cli.display import printable
 from omsurrogate.errors import OmsurrogateError, SolveError
 
@@ -29,6 +29,7 @@ for command in (
     polar.polar,
     optimize.optimize,
     tradeoff.tradeoff,
+    benchmark.benchmark,
     generate.generate,
     learn.train,
     learn.transfer,

@@ -36,7 +36,7 @@ def run_worker(
     weights: Sequence[float] = (),
 ) -> dict[str, Any]:
     """The worker's converged result, with ``cpu_seconds``. ``weights`` ask for an adjoint."""
-    settings = {"options": recipe.options(physics), "flow": vars(flow), "weights": weights}
+    settings = {"options": recipe.options(physics), "flow": flow.inputs, "weights": weights}
     with scratch_folder() as folder:
         (folder / "case.json").write_text(json.dumps(settings, default=float))
         np.savez(folder / "case.npz", **arrays)  # type: ignore[arg-type]

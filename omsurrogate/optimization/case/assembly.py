@@ -11,7 +11,7 @@ import openmdao.api as om
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.arrays import Array
 from omsurrogate.cfd.mesh import SHARP_GAP
-from omsurrogate.cfd.variables import CP_X
+from omsurrogate.cfd.variables import CP_X, INPUTS
 from omsurrogate.components.aero import AeroComponent
 from omsurrogate.components.measures import AirfoilMeasures
 from omsurrogate.geometry.encoding import SLOPES
@@ -58,7 +58,7 @@ def assemble(
     group = setup.model
     _add_variables(group, problem, conditioned)
     _add_shape(group, problem)
-    flows = {name: [getattr(one.flow, name) for one in baseline] for name in vars(baseline[0].flow)}
+    flows = {name: [getattr(one.flow, name) for one in baseline] for name in INPUTS}
     group.add_subsystem(
         "points", new_aero(num_nodes=len(nodes), **flows), promotes_inputs=["coords"]
     )
