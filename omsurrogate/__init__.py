@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from omsurrogate.components.pygeo import PyGeoGeometry as PyGeoGeometry
     from omsurrogate.components.rans import RANSAero as RANSAero
     from omsurrogate.components.surrogate import SurrogateAero as SurrogateAero
+    from omsurrogate.components.wing import WingProfileDrag as WingProfileDrag
     from omsurrogate.errors import OmsurrogateError as OmsurrogateError
     from omsurrogate.errors import SolveError as SolveError
     from omsurrogate.geometry.airfoil import Airfoil as Airfoil
@@ -53,6 +54,7 @@ _HOMES = {
     "Solver": "cfd.solver",
     "SurrogateAero": "components.surrogate",
     "VerifiedDriver": "optimization.driver",
+    "WingProfileDrag": "components.wing",
     "buffet_onset": "analysis.envelope",
     "cl_max": "analysis.envelope",
     "divergence_mach": "analysis.envelope",

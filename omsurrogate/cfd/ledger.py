@@ -66,6 +66,7 @@ class Ledger:
         self.physics, self.recipe = solver.physics, Recipe(solver.recipe)
         self.outputs, self.differentiable = outputs_of(solver), differentiable(solver)
         self.has_transition = getattr(solver, "has_transition", False)
+        self.has_cheap_adjoints: bool = getattr(solver, "has_cheap_adjoints", False)
         self.folder = Path(folder) if folder else None
         self.flow_solves = self.adjoint_solves = self._found_stored = 0
         self.cpu_seconds = 0.0

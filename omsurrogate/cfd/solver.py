@@ -35,6 +35,9 @@ class Solver(Protocol):
         The outputs that `gradient` takes. By default ``cl``, ``cd`` and ``cm``.
     solve_at_lift(airfoil, guess, cl)
         Finds alpha along with the flow. Without it, `trim` takes several solves.
+    has_cheap_adjoints : bool
+        Whether each adjoint of a flow, after the first, costs much less than the flow.
+        `VerifiedDriver` then solves more of them, and goes closer to the optimum.
     has_transition : bool
         Whether it follows a flow's ``transition``. Without it, only turbulent flows are put to it.
     """

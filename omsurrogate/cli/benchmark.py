@@ -36,7 +36,7 @@ def benchmark(
     out: Annotated[Path | None, Option(help="Folder for the table, the JSON and the plot.")] = None,
     max_solves: Annotated[
         int, Option(min=1, help="Limit on flow and adjoint solves, for each flow of a problem.")
-    ] = 120,
+    ] = 100,
     model: options.ModelName = "default",
     listing: Annotated[bool, Option("--list", help="Name the problems and the methods.")] = False,
     resume: Annotated[

@@ -70,7 +70,11 @@ def optimize(
     ] = None,
     max_solves: Annotated[
         int | None,
-        Option(min=1, help="Limit on flow and adjoint solves; by default 30 for each point."),
+        Option(
+            min=1,
+            help="Limit on flow and adjoint solves. For each point it is 60 by default, "
+            "or 30 with su2 or adflow.",
+        ),
     ] = None,
     max_seconds: Annotated[
         float | None, Option(min=1, help="Limit on the search's wall-clock time.")

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from omsurrogate.arrays import Array, ComplexArray, as_complex
 from omsurrogate.geometry.spline import Spline
-from omsurrogate.geometry.stations import cosine_stations
+from omsurrogate.geometry.stations import cosine_stations, surface_order
 
 STATIONS = cosine_stations(128)  # about as close as the standard mesh's wall nodes
 MAX_STEPS = 10
@@ -81,6 +81,14 @@ class Section:
     def sample(self, stations: ArrayLike) -> ComplexArray:
         """x + iy of the upper and the lower surface at fractions, in (0, 1], of their x extent."""
         return self._locate(np.asarray(stations)).points
+
+    def sampling(self, stations: Array) -> Array:
+        """The matrix that takes the given points to a loop through the nose and these stations.
+
+        For points that have moved a little, it gives points of nearly the same curve.
+        """
+        upper, lower = self._locate(stations).parameters
+        return self._spline.matrix(surface_order(upper, self._nose, lower))
 
     def pull_back(
         self,

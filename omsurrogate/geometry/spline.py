@@ -63,6 +63,12 @@ class Spline:
         s = t - self.knots.item(piece)
         return ((a * s + b) * s + c) * s + d, (3 * a * s + 2 * b) * s + c, 6 * a * s + 2 * b
 
+    def matrix(self, t: Array) -> Array:
+        """The weight of each point in the curve at each ``t``, while the knots are held."""
+        from scipy.interpolate import CubicSpline
+
+        return np.asarray(CubicSpline(self.knots, np.eye(len(self.knots)))(t))
+
     def pull_back(self, t: Array, by_point: ComplexArray, by_tangent: ComplexArray) -> ComplexArray:
         """From derivatives by the curve, as (t, functions), to those by its (points, functions).
 

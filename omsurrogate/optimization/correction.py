@@ -3,11 +3,14 @@
 For each node, a Gaussian process over position models the network's error in the scalar outputs
 that matter. The other outputs, such as Cp, keep the error that they had at one solve, the *anchor*.
 Well outside its domain the network is left out, and the process models the outputs themselves.
+
+With `Representatives`, only their nodes are solved. Each other node mixes their processes, and asks
+each of them about the same move from its anchor that it has made itself.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -15,24 +18,42 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from omsurrogate.arrays import Named, take
+from omsurrogate.arrays import Array, Named, take
 from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import InputError
+from omsurrogate.geometry.section import Section
 from omsurrogate.optimization.kriging import Interpolant, fit_kriging
 from omsurrogate.optimization.observation import Observation, from_corrected, to_corrected
-from omsurrogate.optimization.position import positions
+from omsurrogate.optimization.position import position_of, positions
+from omsurrogate.optimization.representatives import MANY, USUAL_COUNT, Representatives
 from omsurrogate.optimization.tuning import FIT
 from omsurrogate.surrogate.response import Response
 
 
 class _Fitted(NamedTuple):
-    """For all nodes: the modelled errors, the other outputs' errors, and who uses the network."""
+    """The solved nodes' modelled errors; all nodes' other errors, and which use the network."""
 
     errors: Interpolant
     offsets: dict[str, Tensor]
     with_network: np.ndarray
+    weights: Tensor | None = None
+    anchored_at: Tensor | None = None
+
+    def for_all(self, weights: Array, positions: Tensor) -> _Fitted:
+        """From the fit of the `Representatives` that have these weights."""
+        mix = torch.from_numpy(weights)
+        offsets = {name: mix @ offset for name, offset in self.offsets.items()}
+        return _Fitted(self.errors, offsets, self.with_network[weights.argmax(1)], mix, positions)
+
+    def modelled(self, nodes: np.ndarray, at: Tensor) -> Tensor:
+        """The errors of these nodes at their positions, as (nodes, outputs)."""
+        if self.weights is None or self.anchored_at is None:
+            return self.errors.take(nodes)(at)
+        moves = at - self.anchored_at[nodes]
+        each = self.errors(self.errors.origin + moves[:, None])
+        return (self.weights[nodes, None] @ each)[:, 0]
 
 
 class Correction:
@@ -47,10 +68,20 @@ class Correction:
         The component.
     solved
         The outputs that the solver gives.
+    most_nodes
+        The number of `Representatives`, or None for the default.
+
+    Attributes
+    ----------
+    representatives
+        None while every node is solved.
     """
 
-    def __init__(self, aero: SurrogateAero, solved: Collection[str]) -> None:
+    def __init__(
+        self, aero: SurrogateAero, solved: Collection[str], most_nodes: int | None = None
+    ) -> None:
         self.aero, self._solved = aero, solved
+        self._most_nodes = most_nodes or (USUAL_COUNT if aero.node_count > MANY else MANY)
         self._outputs = {k: v for k, v in aero.results.items() if k in (*solved, "alpha")}
         for name in filter(aero.is_used, aero.results.keys() - self._outputs.keys()):
             raise InputError(f"The model uses `{name}`, which this solver cannot verify.")
@@ -69,10 +100,30 @@ class Correction:
         self._result: Named | None = None
         self._nudge: tuple[int, str, float] | None = None
         self._in_charge = False
+        self.representatives: Representatives | None = None
+        self._positions: dict[tuple[Observation, ...], Tensor] = {}
+
+    @property
+    def nodes(self) -> Sequence[int]:
+        """Those that a check solves."""
+        return self.representatives.nodes if self.representatives else range(self.aero.node_count)
 
     def begin(self) -> None:
         """Begin a run. The component applies this correction from now on, and no earlier one."""
         self.aero.correction, self._in_charge = self, True
+
+    def choose_nodes(self) -> None:
+        """Choose any representatives, where the model last ran."""
+        inside = self.aero.get_val("domain_margin") >= 0
+        self.representatives = Representatives.among(self.positions(), inside, self._most_nodes)
+
+    def positions(self) -> Array:
+        """Of each node, where the model last ran."""
+        inputs = self.inputs()
+        coords = inputs.pop("coords")
+        sections = [Section(points) for points in coords.reshape(-1, *coords.shape[-2:])]
+        nodes = range(self.aero.node_count)
+        return np.array([position_of(sections[n % len(sections)], take(inputs, n)) for n in nodes])
 
     def finish(self) -> None:
         """End the run. The component's present inputs are the design that was verified."""
@@ -82,20 +133,25 @@ class Correction:
         """The component's present inputs."""
         return {name: self.aero.get_val(name).copy() for name in ("coords", *self.aero.conditions)}
 
-    def observe(self, inputs: Named, solutions: Sequence[Solution]) -> list[Observation]:
-        """Take a solution for each node, of the flows at these ``inputs``."""
-        flows = {name: inputs[name] for name in self.aero.conditions}
-        predicted = self._predict(solutions, flows).values
-        for node, (history, solution) in enumerate(zip(self._history, solutions, strict=True)):
-            own = take(predicted, node)
-            given = solution, take(flows, node), self.modelled
-            history.append(Observation(*given, own, float(own["domain_margin"])))
-        return [history[-1] for history in self._history]
+    def observe(self, inputs: Named, solutions: Mapping[int, Solution]) -> list[Observation]:
+        """Take the solutions of some nodes, by their numbers, of the flows at these ``inputs``."""
+        if not solutions:
+            return []
+        flows = {name: inputs[name][list(solutions)] for name in self.aero.conditions}
+        predicted = self._predict(list(solutions.values()), flows).values
+        for row, (node, solution) in enumerate(solutions.items()):
+            own = take(predicted, row)
+            margin = float(own["domain_margin"])
+            if np.count_nonzero(self._shares(node)) > 1:  # its error must stay that of the network
+                margin = max(margin, FIT.least_margin)
+            given = node, solution, take(flows, row), self.modelled
+            self._history[node].append(Observation(*given, own, margin))
+        return [self._history[node][-1] for node in solutions]
 
     def forget(self, observations: Sequence[Observation]) -> None:
-        """Leave a solve of each node out of later fits."""
-        for history, observation in zip(self._history, observations, strict=True):
-            history.remove(observation)
+        """Leave these solves out of later fits."""
+        for one in observations:
+            self._history[one.node] = [kept for kept in self._history[one.node] if kept is not one]
 
     def add_moves(self, observations: Sequence[Observation], moves: Named) -> None:
         """``moves`` are the derivatives of `inputs`, with a last axis for the design variables."""
@@ -103,14 +159,15 @@ class Correction:
         found = self._predict([one.solution for one in observations], flows)
         slopes, count = found.derivatives(list(self.modelled)), moves["mach"].shape[-1]
         of_points = moves["coords"].reshape(-1, observations[0].solution.airfoil.coords.size, count)
-        for node, observation in enumerate(observations):
+        for row, observation in enumerate(observations):
+            node = observation.node
             own = {name: moves[name][node, None] for name in flows}
             own["coords"] = of_points[node % len(of_points)]
-            observation.add_reach(own, {name: take(by, node) for name, by in slopes.items()})
+            observation.add_reach(own, {name: take(by, row) for name, by in slopes.items()})
 
     def anchor(self, anchors: Sequence[Observation]) -> None:
         """Agree with the solver at each node's anchor, and follow its nearest other solves."""
-        used = list(map(_nearest, anchors, self._history))
+        used = [_nearest(anchor, self._history[anchor.node]) for anchor in anchors]
         state = [[(one, len(one.gradients)) for one in some] for some in used]
         if state == self._fitted_to:
             return
@@ -120,12 +177,18 @@ class Correction:
             if name not in self.modelled
         }
         errors = Interpolant.stacked(list(map(self._fit, used)))
-        self._fitted = _Fitted(errors, offsets, np.array([at.uses_network for at in anchors]))
+        fitted = _Fitted(errors, offsets, np.array([at.uses_network for at in anchors]))
+        if self.representatives:
+            # A design is first anchored where the model has just run.
+            if tuple(anchors) not in self._positions:
+                self._positions[tuple(anchors)] = torch.from_numpy(self.positions())
+            fitted = fitted.for_all(self.representatives.weights, self._positions[tuple(anchors)])
+        self._fitted = fitted
         self._fitted_to = state
 
     @contextmanager
     def nudged(self, node: int, output: str, size: float) -> Iterator[None]:
-        """Add ``size`` to one output of one node, to see what depends on it."""
+        """Add ``size`` to one output of a node and of those it stands for, to see what depends on it."""
         self._nudge = node, output, size
         try:
             yield
@@ -155,7 +218,7 @@ class Correction:
             found |= self._corrected(self._fitted, verified, nodes, inputs, found)
         if self._nudge is not None:
             node, name, size = self._nudge
-            found[name] = found[name] + torch.from_numpy(size * (nodes == node))
+            found[name] = found[name] + torch.from_numpy(size * self._shares(node)[nodes])
         return {name: value.numpy() for name, value in found.items()} if is_numpy else found
 
     def _corrected(
@@ -166,7 +229,7 @@ class Correction:
         inputs: Named,
         outputs: Named,
     ) -> Named:
-        modelled = fitted.errors.take(nodes)(positions(inputs))
+        modelled = fitted.modelled(nodes, positions(inputs))
         errors = dict(zip(self.modelled, modelled.T, strict=True)) | take(fitted.offsets, nodes)
         # A fit that stands in for the network is of no use away from the design that it ended on.
         masks = fitted.with_network[nodes], (fitted.with_network | verified)[nodes]
@@ -181,6 +244,12 @@ class Correction:
                 applies, outputs[name]
             )
         return corrected
+
+    def _shares(self, node: int) -> Array:
+        """The weight that a solved node's error has at each node."""
+        if self.representatives is None:
+            return np.eye(1, self.aero.node_count, node)[0]
+        return self.representatives.weights[:, self.representatives.nodes.index(node)]
 
     def _predict(self, solutions: Sequence[Solution], flows: Named) -> Response:
         shared = self.aero.get_val("coords").ndim == 2

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from openmdao.core.driver import Driver
 
@@ -21,9 +21,19 @@ from omsurrogate.optimization.outcome import Outcome
 from omsurrogate.optimization.phases import optimize
 from omsurrogate.optimization.proposals import Proposer
 from omsurrogate.optimization.search import Search
+from omsurrogate.optimization.tuning import STEPS
 from omsurrogate.optimization.verifier import Verifier
 
-SOLVES_PER_FLOW = 30
+
+class _Effort(NamedTuple):
+    """The defaults of ``max_solves``, for each flow, and of ``tolerance``."""
+
+    solves: int
+    tolerance: float
+
+
+USUAL, WITH_CHEAP_ADJOINTS = _Effort(30, 4e-3), _Effort(60, 2.5e-3)
+COMPLETIONS = 5  # solves of each node that has a representative, in the default budget
 
 
 class VerifiedDriver(NamedDriver):
@@ -39,15 +49,20 @@ class VerifiedDriver(NamedDriver):
     optimizer : Driver
         The OpenMDAO driver that searches the corrected surrogate. SLSQP by default.
     max_solves : int
-        The most flow and adjoint solves of a run. By default, 30 for each node of each surrogate.
+        The most flow and adjoint solves of a run. By default, 60 for each node of each surrogate
+        with the built-in solver, and 30 with others.
     max_seconds : float
         The most time on the clock.
     verify_every : int
         The most iterations of the optimizer between two checks. By default it runs to its end.
+    representatives : int
+        The most nodes of one surrogate that a check solves. They stand for the others, which are
+        all solved at the end. By default it is 5 for one with more than 15 nodes.
     folder : str or Path
         Where solves are stored. By default, ``solves`` in the problem's output folder.
     tolerance : float
         The run ends when a step promises less than removing this share of the drag would gain.
+        By default it is 0.0025 with the built-in solver, and 0.004 with others.
     on_check : callable
         Called with each `Check` as it ends.
 
@@ -82,9 +97,14 @@ class VerifiedDriver(NamedDriver):
             desc="The driver that searches the corrected surrogate; SLSQP by default.",
         )
         for name, kind, meaning in (
-            ("max_solves", int, f"Flow and adjoint solves; {SOLVES_PER_FLOW} for each flow."),
+            (
+                "max_solves",
+                int,
+                "Flow and adjoint solves; by default, by the solver and the flows.",
+            ),
             ("max_seconds", (int, float), "Time on the clock; no limit by default."),
             ("verify_every", int, "The most iterations of the optimizer between two checks."),
+            ("representatives", int, "The most nodes of one surrogate that a check solves."),
         ):
             declare(name, default=None, types=kind, allow_none=True, lower=1, desc=meaning)
         declare(
@@ -97,7 +117,8 @@ class VerifiedDriver(NamedDriver):
         )
         declare(
             "tolerance",
-            default=4e-3,
+            default=None,
+            allow_none=True,
             lower=0,
             desc="Stop when a step promises less than removing this share of the drag.",
         )
@@ -116,14 +137,17 @@ class VerifiedDriver(NamedDriver):
         options = self.options
         ledger, design = self._ledger_of_run(), Design(self)
         verifier = Verifier(design, self._new_corrections(design, ledger), ledger)
-        optimizer, solves = options["optimizer"] or slsqp(), options["max_solves"]
+        optimizer, solves = options["optimizer"] or _quick_slsqp(), options["max_solves"]
+        effort = WITH_CHEAP_ADJOINTS if ledger.has_cheap_adjoints else USUAL
+        verifier.choose_nodes()
+        usual = effort.solves * verifier.flows + COMPLETIONS * verifier.unsolved
         search = Search(
             design,
             verifier,
             Proposer(design, verifier, optimizer, options["verify_every"]),
-            Budget(ledger, solves or SOLVES_PER_FLOW * verifier.flows, options["max_seconds"]),
+            Budget(ledger, solves or usual, options["max_seconds"]),
             Log(ledger, options["on_check"]),
-            options["tolerance"],
+            effort.tolerance if options["tolerance"] is None else options["tolerance"],
         )
         try:
             self.outcome = optimize(search)
@@ -138,8 +162,11 @@ class VerifiedDriver(NamedDriver):
             correction.reset()
 
     def _new_corrections(self, design: Design, ledger: Ledger) -> list[Correction]:
+        count = self.options["representatives"]
         aeros = design.model.system_iter(recurse=True, typ=SurrogateAero)
-        self.corrections = {aero.pathname: Correction(aero, ledger.outputs) for aero in aeros}
+        self.corrections = {
+            aero.pathname: Correction(aero, ledger.outputs, count) for aero in aeros
+        }
         if not self.corrections:
             raise InputError("VerifiedDriver found no SurrogateAero in the model. Add one.")
         for correction in self.corrections.values():
@@ -152,3 +179,10 @@ class VerifiedDriver(NamedDriver):
         if folder is None and not (isinstance(solver, Ledger) and solver.folder):
             folder = problem_of(self).get_outputs_dir() / "solves"
         return Ledger(solver, folder=folder)
+
+
+def _quick_slsqp() -> Driver:
+    """A step need not be found more exactly than the solver will confirm it."""
+    optimizer = slsqp()
+    optimizer.options["tol"] = STEPS.precision
+    return optimizer

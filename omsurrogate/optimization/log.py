@@ -21,7 +21,10 @@ class Log:
     def add(
         self, verdict: Verdict, predicted: float, step: float, point: Point, violated: list[str]
     ) -> None:
-        found = point.objective, violated, step, Cost.of(self._ledger), point.solutions
+        verified, estimate = (
+            (point.objective, None) if point.is_complete else (None, point.objective)
+        )
+        found = verified, violated, step, Cost.of(self._ledger), point.solutions, None, estimate
         self._solved[point] = self._append(Check(len(self._checks), verdict, predicted, *found))
 
     def add_failure(self, predicted: float, step: float, failure: str) -> None:
@@ -34,9 +37,10 @@ class Log:
         """As it was judged when it was checked. The tolerances shift a little between designs."""
         return not self._solved[point].violated
 
-    def best_feasible(self) -> Point | None:
-        feasible = filter(self.is_feasible, self._solved)
-        return min(feasible, key=lambda point: point.responses[0], default=None)
+    def feasible(self, complete: bool) -> list[Point]:
+        """The best first, of those at which every node was solved, or else of the others."""
+        points = [p for p in self._solved if self.is_feasible(p) and p.is_complete == complete]
+        return sorted(points, key=lambda point: point.responses[0])
 
     def outcome(self, reason: Reason, best: Point, conflict: list[str], design: Design) -> Outcome:
         ledger = self._ledger

@@ -56,7 +56,7 @@ class Reach(NamedTuple):
 
 @dataclass(eq=False)
 class Observation:
-    """A node's ``solution`` at the ``conditions`` that were asked for.
+    """The ``solution`` of a component's ``node``, at the ``conditions`` that were asked for.
 
     Attributes
     ----------
@@ -70,6 +70,7 @@ class Observation:
         Known only for a design that has been the centre.
     """
 
+    node: int
     solution: Solution
     conditions: dict[str, float]
     outputs: Mapping[str, Output]

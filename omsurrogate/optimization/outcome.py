@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.ledger import Ledger
 
-Verdict = Literal["start", "accepted", "rejected", "failed", "restored"]
+Verdict = Literal["start", "accepted", "rejected", "failed", "restored", "completed"]
 Reason = Literal["converged", "budget", "solves_failing", "search_failing", "infeasible"]
 
 
@@ -56,11 +56,13 @@ class Check:
     number
         From 0, which is the starting design.
     verdict
-        ``start``, ``accepted``, ``rejected``, ``failed``, or ``restored`` for a last step onto the
-        constraints.
+        ``start``, ``accepted``, ``rejected``, ``failed``, ``restored`` for a last step onto the
+        constraints, or ``completed`` for solving the nodes that representatives stood for.
     predicted, verified
         The objective by the corrected surrogate and by the solver. The second is None if the solve
         failed, and ``failure`` then says why.
+    estimate
+        Takes the place of ``verified`` where only the representatives of some nodes were solved.
     violated
         The constraints that the solver's values do not meet.
     step
@@ -80,6 +82,12 @@ class Check:
     cost: Cost
     solutions: dict[str, Solution] = field(repr=False)
     failure: str | None = None
+    estimate: float | None = None
+
+    @property
+    def objective(self) -> float | None:
+        """As it was verified, or else estimated."""
+        return self.estimate if self.verified is None else self.verified
 
     @property
     def largely_separated(self) -> bool:
@@ -87,7 +95,10 @@ class Check:
         return any(solution.largely_separated for solution in self.solutions.values())
 
     def __str__(self) -> str:
-        found = self.failure if self.verified is None else f"verified {self.verified:.6g}"
+        found = (
+            self.failure
+            or f"{'estimated' if self.verified is None else 'verified'} {self.objective:.6g}"
+        )
         verdict = self.verdict + ", largely separated" * self.largely_separated
         return f"check {self.number}: predicted {self.predicted:.6g}, {found}, {verdict}"
 

@@ -1,12 +1,16 @@
 """The verified search, in three phases: `leap`, `refine` and `restore`.
 
-Each phase proposes steps on the corrected surrogate, and has the solver check them.
+Each phase proposes steps on the corrected surrogate, and has the solver check them. Where it has
+checked only some nodes, the search must `complete` its result, and restore it again.
 """
 
 from __future__ import annotations
 
 from dataclasses import replace
 
+import openmdao.api as om
+
+from omsurrogate.errors import SolveError
 from omsurrogate.optimization.outcome import Outcome, Reason
 from omsurrogate.optimization.search import Search, Slopes, State
 from omsurrogate.optimization.tuning import PHASES, STEPS
@@ -14,8 +18,9 @@ from omsurrogate.optimization.tuning import PHASES, STEPS
 
 def optimize(search: Search) -> Outcome:
     """Run the phases, and leave the model at the best feasible design that was solved."""
-    state = search.start()
+    first = state = search.start()
     reason: Reason = "infeasible"
+    restored = False
     conflict = search.proposer.conflict(state.centre, state.local)
     if not conflict:
         if state.centre.margin >= 0:
@@ -24,10 +29,14 @@ def optimize(search: Search) -> Outcome:
             state = search.with_slopes(state, multipliers=None) or state
         state, reason = refine(search, state)
         state, restored = restore(search, state)
-        # An earlier feasible design is still the answer, but is not where the search ended.
-        if reason == "converged" and not restored:
-            reason = "solves_failing" if search.affords(1) else "budget"
-    best = search.log.best_feasible()
+    if search.verifier.unsolved:
+        state, is_best = complete(search, state, first)
+        state, is_near = (state, False) if conflict else restore(search, state)
+        restored = restored and is_best and is_near
+    # An earlier feasible design is still the answer, but is not where the search ended.
+    if reason == "converged" and not restored:
+        reason = "solves_failing" if search.affords(1) else "budget"
+    best = next(iter(search.log.feasible(complete=True)), None)
     search.verifier.finish_at(best or state.centre)
     reason = reason if best else "infeasible"
     return search.log.outcome(reason, best or state.centre, conflict, search.design)
@@ -125,3 +134,18 @@ def restore(search: Search, state: State) -> tuple[State, bool]:
         retreat = max(PHASES.first_retreat, 4 * retreat)
         farthest = max(farthest, retreat)
     return state, farthest <= PHASES.first_retreat and search.log.is_feasible(state.centre)
+
+
+def complete(search: Search, state: State, first: State) -> tuple[State, bool]:
+    """Solve every node of the best design that representatives have checked. True if that works.
+
+    If one of its flows fails, the next best design is tried, and then the first of all.
+    """
+    best = search.log.feasible(complete=False)[:2] or [state.centre]
+    *hopes, last = dict.fromkeys([*best, first.centre])
+    for point in hopes:
+        try:
+            return search.completed(state, point), point is best[0]
+        except (SolveError, om.AnalysisError) as error:
+            search.log.add_failure(point.objective, 0.0, str(error))
+    return search.completed(state, last), last is best[0]

@@ -11,7 +11,7 @@ from openmdao.core.driver import Driver
 from omsurrogate.arrays import Array
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.local_model import LocalModel
-from omsurrogate.optimization.subproblem import best_step
+from omsurrogate.optimization.subproblem import Region, best_step
 from omsurrogate.optimization.verifier import Point, Verifier
 
 WHOLE_RANGE = 30.0  # degrees of position: a radius that limits no real design
@@ -74,19 +74,19 @@ class Proposer:
         self.cuts_short = iterations is not None
 
     def best(
-        self, centre: Point, local: LocalModel, radius: float, least_gain: float
+        self, centre: Point, local: LocalModel, region: Region, least_gain: float
     ) -> Proposal | None:
         """None if the optimizer lost its way. A search is cut short only while it still gains."""
-        found = self._propose(centre, local, radius, None, self._iterations)
+        found = self._propose(centre, local, region, None, self._iterations)
         if self.cuts_short and found is not None and abs(found.gain) <= least_gain:
-            found = self._propose(centre, local, radius, None, None)
+            found = self._propose(centre, local, region, None, None)
         return found if found is not None and found.gain >= -least_gain else None
 
     def nearest(
         self, centre: Point, local: LocalModel, radius: float, to: Array
     ) -> Proposal | None:
         """The design nearest ``to`` that meets the constraints, or comes closest to them."""
-        return self._propose(centre, local, radius, to, None)
+        return self._propose(centre, local, Region(radius), to, None)
 
     def conflict(self, centre: Point, local: LocalModel) -> list[str]:
         """The constraints and bounds that no design can meet together; empty if one may.
@@ -108,14 +108,14 @@ class Proposer:
         self,
         centre: Point,
         local: LocalModel,
-        radius: float,
+        region: Region,
         near: Array | None,
         iterations: int | None,
     ) -> Proposal | None:
         design = self._design
         self._verifier.return_to(centre)
         try:
-            x = best_step(self._optimizer, design, local, centre, radius, near, iterations)
+            x = best_step(self._optimizer, design, local, centre, region, near, iterations)
             responses = design.evaluate(x)
         except om.AnalysisError:
             return None

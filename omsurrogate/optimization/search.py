@@ -17,6 +17,7 @@ from omsurrogate.optimization.log import Log
 from omsurrogate.optimization.outcome import Verdict
 from omsurrogate.optimization.proposals import Proposal, Proposer
 from omsurrogate.optimization.rule import decide
+from omsurrogate.optimization.subproblem import Region
 from omsurrogate.optimization.tuning import PHASES, STEPS
 from omsurrogate.optimization.verifier import Point, Verifier
 
@@ -46,6 +47,8 @@ class State:
         Of the trust region, in degrees of position.
     failures
         How many checks in a row have failed.
+    walls
+        Of the `Region`: one for each rejected step whose cause was found.
     """
 
     centre: Point
@@ -53,6 +56,7 @@ class State:
     radius: float
     slopes: Slopes = Slopes.NONE
     failures: int = 0
+    walls: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -77,15 +81,26 @@ class Search:
 
     def propose(self, state: State) -> Proposal | None:
         """The best step on the corrected model; None if the optimizer lost its way."""
-        return self.proposer.best(state.centre, state.local, state.radius, self.least_gain(state))
+        region = Region(state.radius, state.walls)
+        return self.proposer.best(state.centre, state.local, region, self.least_gain(state))
 
     def check(self, state: State, proposal: Proposal) -> Point | None:
         """Put a proposal to the solver. A failure is logged, and gives None."""
         try:
-            return self.verifier.verify(proposal.x, state.centre)
+            near = state.centre if proposal.length <= STEPS.first_radius else None
+            return self.verifier.verify(proposal.x, near)
         except (SolveError, om.AnalysisError) as error:
             self.log.add_failure(proposal.objective, proposal.length, str(error))
             return None
+
+    def completed(self, state: State, point: Point) -> State:
+        """Solve the nodes that representatives stood for at ``point``. It may raise `SolveError`."""
+        with self.verifier.all_nodes_from(point):
+            whole = self.verifier.verify(point.x, point)
+        self.log.add(
+            "completed", point.objective, 0.0, whole, state.local.violated(whole.responses)
+        )
+        return replace(state, centre=whole)
 
     def judge(self, state: State, proposal: Proposal, point: Point | None) -> State:
         """Move and resize the region as `decide` says of a checked step."""
@@ -95,8 +110,15 @@ class Search:
             return replace(state, radius=radius, failures=state.failures + 1)
         self.record("accepted" if accepted else "rejected", proposal, point)
         if accepted:
-            return self._centred_at(point, radius)
-        if not usable:
+            return replace(self._centred_at(point, radius), walls=state.walls)
+        may_wall = self.verifier.has_cheap_adjoints and state.slopes is Slopes.OWN
+        wall = self._wall_before(point, proposal) if may_wall else None
+        if wall is not None:
+            radius, state = (
+                STEPS.at_wall * proposal.length,
+                replace(state, walls=(*state.walls, wall)),
+            )
+        if not usable or wall is not None:
             self.verifier.forget(point)
         return replace(state, radius=radius, failures=0)
 
@@ -113,7 +135,8 @@ class Search:
         self.log.add(verdict, proposal.objective, proposal.length, point, violated)
 
     def affords(self, checks: int, adjoints: int = 0) -> bool:
-        return self.budget.allows(checks * self.verifier.flows + adjoints)
+        """It keeps room to solve every node at the end."""
+        return self.budget.allows(checks * self.verifier.flows + adjoints + self.verifier.unsolved)
 
     def objective_size(self, state: State) -> float:
         """What gains in the objective are measured against. No offset changes it.
@@ -127,6 +150,23 @@ class Search:
     def least_gain(self, state: State) -> float:
         """A step that promises less is not worth a check."""
         return self.tolerance * self.objective_size(state)
+
+    def _wall_before(self, point: Point, proposal: Proposal) -> Array | None:
+        """A plane through the centre, which keeps later steps from what spoiled this one.
+
+        A step is most often rejected because it formed a shock, and only one direction among many
+        does that. The solver's slope of the Lagrangian at the ``point``, less the predicted one,
+        is that direction. Closing it spares the others a smaller radius.
+        """
+        self.verifier.learn_moves(point)
+        wanted = self.verifier.adjoints_for(point, proposal.multipliers)
+        if not self.affords(1 + PHASES.spare_checks, adjoints=len(wanted)):
+            return None
+        self.verifier.learn_slopes(point, wanted)
+        self.verifier.return_to(point)
+        normal = proposal.multipliers @ (self.design.jacobian() - proposal.jacobian)
+        is_ahead = normal @ (point.x - proposal.centre.x) > 0
+        return np.append(normal, normal @ proposal.centre.x) if is_ahead else None
 
     def _centred_at(self, point: Point, radius: float) -> State:
         self.verifier.learn_moves(point)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import openmdao.api as om
@@ -17,21 +17,31 @@ from omsurrogate.optimization.tuning import MERIT
 from omsurrogate.optimization.verifier import Point
 
 
+class Region(NamedTuple):
+    """Where a step may end: within ``radius`` of the centre, and on its side of each wall.
+
+    A wall is a row w, which stands for the designs x with w @ [x, -1] <= 0.
+    """
+
+    radius: float
+    walls: tuple[Array, ...] = ()
+
+
 def best_step(
     optimizer: Driver,
     design: Design,
     local: LocalModel,
     centre: Point,
-    radius: float,
+    region: Region,
     near: Array | None,
     iterations: int | None,
 ) -> Array:
-    """The best design within ``radius`` of ``centre``, or the feasible one nearest to ``near``.
+    """The best design in the ``region``, or the feasible one nearest to ``near``.
 
-    Where the constraints cannot be met within the radius, the step removes as much of the centre's
+    Where the constraints cannot be met there, the step removes as much of the centre's
     excess as it can. The optimizer is stopped after ``iterations``, if that is given.
     """
-    component = _Step(design, local, centre, radius, near, iterations)
+    component = _Step(design, local, centre, region, near, iterations)
     with warnings.catch_warnings():
         # Optimizers that write files share one folder for all steps, inside the problem's own.
         warnings.filterwarnings("ignore", message=".*problem name 'search'")
@@ -43,7 +53,7 @@ def best_step(
         with suppress(_Enough):
             problem.setup().run_driver()
     step = component.to_x @ problem.get_val("step")
-    step *= radius / max(local.length(step), radius)
+    step *= region.radius / max(local.length(step), region.radius)
     return np.asarray((centre.x + step).clip(design.x_lower, design.x_upper))
 
 
@@ -63,29 +73,31 @@ class _Step(om.ExplicitComponent):
         design: Design,
         local: LocalModel,
         centre: Point,
-        radius: float,
+        region: Region,
         near: Array | None,
         iterations: int | None,
     ) -> None:
         super().__init__()
         self._iterations_left = np.inf if iterations is None else iterations
-        self.to_x = local.to_x * radius
+        self.to_x = local.to_x * region.radius
         self._design, self._centre = design, centre
         self._near = (
             None if near is None else np.linalg.lstsq(self.to_x, near - centre.x, rcond=None)[0]
         )
-        self._scales = local.scales * radius
+        self._scales = local.scales * region.radius
         self._excess = local.excess(centre.responses) / self._scales[1:]
         self._penalty = MERIT.shortfall_penalty * float(np.linalg.norm(self._excess))
         reach = local.trusted @ local.to_x
         self._reach = reach.T @ reach
-        # The variables' bounds become linear constraints on the step.
-        widths = np.linalg.norm(self.to_x, axis=1)
-        bounded = (widths > 0) & (np.isfinite(design.x_lower) | np.isfinite(design.x_upper))
-        self._travel = self.to_x[bounded] / widths[bounded, None]
-        travel = (np.array([design.x_lower, design.x_upper]) - centre.x)[:, bounded] / widths[
-            bounded
-        ]
+        # The variables' bounds and the walls become linear constraints on the step.
+        walls = np.reshape(region.walls, (-1, len(centre.x) + 1))
+        normals = np.vstack([np.eye(len(centre.x)), walls[:, :-1]])
+        ends = np.hstack([[design.x_lower, design.x_upper], [[-np.inf] * len(walls), walls[:, -1]]])
+        rooms = (ends - normals @ centre.x).clip([[-np.inf], [0]], [[0], [np.inf]])
+        widths = np.linalg.norm(normals @ self.to_x, axis=1)
+        bounded = (widths > 0) & np.isfinite(ends).any(axis=0)
+        self._travel = (normals @ self.to_x)[bounded] / widths[bounded, None]
+        travel = rooms[:, bounded] / widths[bounded]
         limits = (np.array([local.lower, local.upper]) - centre.responses[1:]) / self._scales[1:]
         lower, upper = np.hstack([limits, travel, [[-np.inf], [1]]])
         # Each limit becomes "= 0" or "<= 0", as optimizers differ on two-sided and infinite bounds.

@@ -1,7 +1,7 @@
 """Every number that `VerifiedDriver`'s method is tuned by, with what it does.
 
-Lengths are in degrees of `position`. The values were chosen on the problems of benchmarks/suite.py,
-which is the test of any change to them.
+Lengths are in degrees of `position`. The values were chosen on adodg2, naca0012, multipoint and
+subsonic of `omsurrogate benchmark`. Its other problems are the test, so tune on none of them.
 """
 
 from typing import NamedTuple
@@ -20,11 +20,15 @@ class Steps(NamedTuple):
     """Above this ratio the region grows, to ``grow`` times the step."""
     cliff: float = -1.0
     """Below this ratio the flow has jumped to a second solution, which no smooth fit can span."""
+    at_wall: float = 0.8
+    """In place of ``shrink``, after a rejected step that gave a wall."""
     shrink: float = 0.4
     grow: float = 1.6
     first_radius: float = 1.0
     least_radius: float = 5e-3
     greatest_radius: float = 4.0
+    precision: float = 2e-5
+    """SLSQP's tolerance, where the objective and the constraints change by about 1 over a radius."""
 
 
 class Phases(NamedTuple):

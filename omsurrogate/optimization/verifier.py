@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
@@ -14,19 +15,18 @@ from omsurrogate.cfd.flow import Solution
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.cfd.solver import Weights
-from omsurrogate.cfd.trim import solve_given
+from omsurrogate.cfd.trim import LIFT_TOLERANCE, solve_given
 from omsurrogate.cfd.wall import sonic_cp
-from omsurrogate.components.surrogate import SurrogateAero
 from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.optimization.correction import Correction
 from omsurrogate.optimization.design import Design
 from omsurrogate.optimization.observation import Observation
-from omsurrogate.optimization.position import position_of
 
 COUPLING_TOLERANCE = 2e-4  # degrees of position between what was solved and what the model has
 MAX_COUPLING_PASSES = 8
 SUBCRITICAL = 0.9  # of the sonic suction: a flow with less is taken to have one solution
 _STEP = 1e-6  # of a design variable, in a finite difference
+Observed = dict[Correction, list[Observation]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +40,13 @@ class Point:
     objective
         In the user's units.
     observed
-        For each component's correction, an `Observation` of each node.
+        For each component's correction, an `Observation` of each node that was solved.
     """
 
     x: Array
     responses: Array
     objective: float
-    observed: dict[Correction, list[Observation]]
+    observed: Observed
 
     @property
     def observations(self) -> list[Observation]:
@@ -56,10 +56,15 @@ class Point:
     def solutions(self) -> dict[str, Solution]:
         """By the name of each node."""
         return {
-            correction.aero.node_name(node): one.solution
+            correction.aero.node_name(one.node): one.solution
             for correction, some in self.observed.items()
-            for node, one in enumerate(some)
+            for one in some
         }
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every node was solved. If not, its responses are partly predicted."""
+        return all(len(some) == c.aero.node_count for c, some in self.observed.items())
 
     @property
     def margin(self) -> float:
@@ -83,7 +88,36 @@ class Verifier:
     @property
     def flows(self) -> int:
         """The flow solves that one check takes."""
-        return sum(correction.aero.node_count for correction in self._corrections)
+        return sum(len(correction.nodes) for correction in self._corrections)
+
+    @property
+    def unsolved(self) -> int:
+        """The nodes that a check leaves to their representatives."""
+        return sum(correction.aero.node_count for correction in self._corrections) - self.flows
+
+    def choose_nodes(self) -> None:
+        """Choose the representatives of any component with many nodes, at the first design."""
+        self._design.evaluate(self._design.start)
+        for correction in self._corrections:
+            correction.choose_nodes()
+
+    @contextmanager
+    def all_nodes_from(self, point: Point) -> Iterator[None]:
+        """Have checks solve every node from now on, unless this block fails."""
+        self.return_to(point)
+        chosen = [correction.representatives for correction in self._corrections]
+        for correction in self._corrections:
+            correction.representatives = None
+        try:
+            yield
+        except BaseException:
+            for correction, own in zip(self._corrections, chosen, strict=True):
+                correction.representatives = own
+            raise
+
+    @property
+    def has_cheap_adjoints(self) -> bool:
+        return self._ledger.has_cheap_adjoints
 
     def margin(self) -> float:
         """As `Point.margin`, where the model last ran."""
@@ -93,13 +127,16 @@ class Verifier:
         """Solve the flows of ``x``, and run the model with the solver's values.
 
         In a coupled model those values change the flows' inputs, so this repeats until they hold.
-        Flows start from those of ``near`` where that cannot change the answer.
+        Flows start from those of ``near`` where that cannot change the answer. Any that ``near``
+        has at this very design are kept.
         """
         self._design.evaluate(x)
+        earlier = near.observed if near else {}
+        kept = _settled(earlier) if near and np.array_equal(near.x, x) else {}
         for _ in range(MAX_COUPLING_PASSES):
-            observed = self._solve_nodes(near)
+            observed = self._solve_nodes(kept, earlier)
             responses = self._anchor(x, observed)
-            if all(_has_settled(*pair) for pair in observed.items()):
+            if (kept := _settled(observed)) == observed:
                 with self._design.recorded():
                     return Point(x, responses, self._design.objective(), observed)
         detail = "the coupled model did not settle on the solver's values."
@@ -132,14 +169,14 @@ class Verifier:
     ) -> list[tuple[Solution, Weights]]:
         """The adjoints that are worth solving at ``point``.
 
-        In the model's domain, the network's slopes are good enough to follow the constraints, and
-        one adjoint of the Lagrangian shows where the optimum is. Elsewhere, or with no
-        ``multipliers``, each output that some response depends on gets its own.
+        Where adjoints are cheap, each output that some response depends on gets its own. So it does
+        outside the model's domain, or with no ``multipliers``. Otherwise the network's slopes are
+        good enough to follow the constraints, and one adjoint of the Lagrangian shows the optimum.
         """
         known, wanted = self._ledger.differentiable, []
         for one, effects in zip(point.observations, self._effects(point), strict=True):
             used = {name: effect for name, effect in effects.items() if effect.any()}
-            if multipliers is None or one.margin < 0:
+            if multipliers is None or one.margin < 0 or self.has_cheap_adjoints:
                 names = ["cl"] * bool(used and "cl" in one.conditions) + list(used)
                 wanted += [(one.solution, {name: 1.0}) for name in names if name in known]
             elif weights := _of_lagrangian(one, used, multipliers, known):
@@ -167,38 +204,47 @@ class Verifier:
         pairs = zip(point.observations, self._effects(point), strict=True)
         return float(sum(abs(one.solution.cd * effects["cd"][0]) for one, effects in pairs))
 
-    def _solve_nodes(self, near: Point | None) -> dict[Correction, list[Observation]]:
-        """All the nodes of all the components, side by side, at their present inputs."""
+    def _solve_nodes(self, kept: Observed, earlier: Observed) -> Observed:
+        """Those of all the components, side by side, at their present inputs."""
         inputs = {correction: correction.inputs() for correction in self._corrections}
-        solves: list[Callable[[], Solution]] = []
-        for correction, own in inputs.items():
-            solves += self._solves(
-                correction.aero, own, near.observed[correction] if near else None
-            )
-        solutions = iter(in_parallel(solves))
+        solves = {
+            c: self._solves(c, own, kept.get(c, []), earlier.get(c, []))
+            for c, own in inputs.items()
+        }
+        solutions = iter(in_parallel([job for jobs in solves.values() for job in jobs.values()]))
+        found = {
+            c: c.observe(inputs[c], {node: next(solutions) for node in jobs})
+            for c, jobs in solves.items()
+        }
         return {
-            correction: correction.observe(own, [next(solutions) for _ in own["mach"]])
-            for correction, own in inputs.items()
+            c: sorted(kept.get(c, []) + new, key=attrgetter("node")) for c, new in found.items()
         }
 
     def _solves(
-        self, aero: SurrogateAero, inputs: Named, earlier: list[Observation] | None
-    ) -> Iterator[Callable[[], Solution]]:
+        self, of: Correction, inputs: Named, kept: list[Observation], earlier: list[Observation]
+    ) -> dict[int, Callable[[], Solution]]:
+        """The solve of each node that is not ``kept``."""
+        aero, solves = of.aero, dict[int, Callable[[], Solution]]()
         try:
             airfoils = aero.airfoils(inputs["coords"])
         except InputError as error:
             raise SolveError(Failure.MESH, str(error)) from error
         alphas, margins = aero.get_val("alpha"), aero.get_val("domain_margin")
         suctions = aero.get_val("cp").reshape(len(airfoils), -1).min(axis=1)
-        for node, airfoil in enumerate(airfoils):
+        before = {one.node: one for one in earlier}
+        for node in sorted({*of.nodes} - {one.node for one in kept}):
             conditions = {name: inputs[name].item(node) for name in aero.conditions}
             guess = start = None
             if margins[node] >= 0:
                 guess = alphas.item(node)
-                start = earlier and _safe_start(earlier[node], conditions["mach"], suctions[node])
-            yield partial(solve_given, self._ledger, airfoil, conditions, guess, start or None)
+                if node in before:
+                    start = _safe_start(before[node], conditions["mach"], suctions[node])
+            solves[node] = partial(
+                solve_given, self._ledger, airfoils[node], conditions, guess, start
+            )
+        return solves
 
-    def _anchor(self, x: Array, observed: dict[Correction, list[Observation]]) -> Array:
+    def _anchor(self, x: Array, observed: Observed) -> Array:
         for correction, observations in observed.items():
             correction.anchor(observations)
         return self._design.evaluate(x)
@@ -226,7 +272,7 @@ class Verifier:
             self._known_effects[point] = [
                 {name: self._effect(point.x, unchanged, c, node, name) for name in c.modelled}
                 for c in self._corrections
-                for node in range(c.aero.node_count)
+                for node in c.nodes
             ]
         return self._known_effects[point]
 
@@ -255,16 +301,18 @@ def _of_lagrangian(
     return {name: round(weight / greatest, 6) for name, weight in weights.items()}
 
 
-def _has_settled(correction: Correction, observations: list[Observation]) -> bool:
-    """Whether the component's present inputs are still those that were solved."""
-    inputs, aero = correction.inputs(), correction.aero
-    for node, (airfoil, one) in enumerate(
-        zip(aero.airfoils(inputs["coords"]), observations, strict=True)
-    ):
-        now = position_of(airfoil.section, {name: inputs[name][node] for name in aero.conditions})
-        if np.linalg.norm(now - one.position) > COUPLING_TOLERANCE:
-            return False
-    return True
+def _settled(observed: Observed) -> Observed:
+    """Those whose nodes' present inputs are still the ones that were solved."""
+    settled = {}
+    for correction, some in observed.items():
+        now = correction.positions()
+        # A given lift is itself solved for only to a tolerance.
+        lift = correction.aero.conditions.get("cl")
+        allowed = COUPLING_TOLERANCE + (lift.degrees * LIFT_TOLERANCE if lift else 0)
+        settled[correction] = [
+            o for o in some if np.linalg.norm(now[o.node] - o.position) <= allowed
+        ]
+    return settled
 
 
 def _safe_start(earlier: Observation, mach: float, least_cp: float) -> Solution | None:

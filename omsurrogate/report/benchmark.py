@@ -28,7 +28,7 @@ _ROWS = {
 _MEANS = {"method": "Method", "problems": "Problems", "feasible": "Feasible", "solved": "Solved"}
 _MEANS |= {name: _ROWS[name] for name in ("cfd_ratio", "clock_ratio")}
 _LEGEND = (
-    f"The gap is to the reference optimum, and solved means feasible with a gap of at most {SOLVED}."
+    f"The gap is to the reference optimum, and solved is feasible with a gap of at most {SOLVED}."
     f"\nA ratio is of the whole run to what {PEER} took to come within a count, or else to end."
 )
 COLUMNS = 4

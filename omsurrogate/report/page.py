@@ -54,14 +54,21 @@ class Page:
     def of(cls, outcome: Outcome, title: str, model: Model) -> Page:
         """The report of any run of `VerifiedDriver`. ``model`` predicts around its first flow."""
         start, best, name = outcome.checks[0], outcome.best, outcome.objective
-        baseline, optimum = (list(map(Analysis.of, c.solutions.values())) for c in (start, best))
+        baseline, optimum = (
+            [Analysis.of(check.solutions[path]) for path in start.solutions]
+            for check in (start, best)
+        )
         if len(optimum) == 1:  # each estimate of the mesh's error costs about as much as a solve
             baseline, optimum = ([p.with_mesh_error(outcome.recipe)] for p in baseline + optimum)
         names = [
             f"{path}: Mach {solution.flow.mach:.4g}, Re {solution.flow.reynolds:.3g}"
             for path, solution in best.solutions.items()
+            if path in start.solutions
         ]
-        values = f"{start.verified:.6g}", f"{best.verified:.6g}"
+        values = (
+            "about " * (start.verified is None) + f"{start.objective:.6g}",
+            f"{best.verified:.6g}",
+        )
         return cls(
             title=title,
             problem=f"The objective is {name}.",

@@ -80,8 +80,12 @@ def check_row(check: Check, unit: float) -> tuple[str, ...]:
     """One row under `CHECK_COLUMNS`, with the objective in ``unit`` and one flow's Cl and Cm."""
     first = next(iter(check.solutions.values()), None)
     found = ["-", "-", "-"]
-    if first is not None and check.verified is not None:
-        found = [f"{check.verified / unit:#.5g}", f"{first.cl:.4f}", f"{first.cm:.4f}"]
+    if first is not None and check.objective is not None:
+        found = [
+            "~" * (check.verified is None) + f"{check.objective / unit:#.5g}",
+            f"{first.cl:.4f}",
+            f"{first.cm:.4f}",
+        ]
     return (
         str(check.number),
         f"{check.predicted / unit:#.5g}",

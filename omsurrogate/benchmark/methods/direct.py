@@ -25,8 +25,9 @@ class Scaling(NamedTuple):
 
 # Each unit is among the quickest for SLSQP on the surrogate: see benchmarks/references.py. The step
 # limit keeps the first steps from flows that fail to converge, which cost many solves' time.
-SCALINGS = {"multipoint": Scaling(3), "subsonic": Scaling(1, 10)}
-USUAL_SCALING = Scaling(10)
+SCALINGS = {"adodg2": Scaling(10), "naca0012": Scaling(10), "range": Scaling(30)}
+SCALINGS |= {"landing": Scaling(1), "turbine": Scaling(1), "subsonic": Scaling(1, 10)}
+USUAL_SCALING = Scaling(3)
 
 
 def slsqp(task: Task) -> Array:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -63,24 +63,29 @@ def drive(
         warnings.simplefilter("ignore")
         setup = om.Problem(driver=driver, reports=False, work_dir=folder)
         setup.model.add_subsystem("whole", whole, promotes=["*"])
-        with suppress(_Done):
-            setup.setup().run_driver()
+        setup.setup().run_driver()
         setup.cleanup()
-    return np.array(setup.get_val("x"))
+    if whole.error and not isinstance(whole.error, SolveError | _Done):
+        raise whole.error
+    return whole.iterate if whole.error else np.array(setup.get_val("x"))
 
 
 class _Done(Exception):
-    pass
+    """The run has gone on for long enough."""
 
 
 class _Whole(om.ExplicitComponent):
+    """Not every optimizer passes an exception on. So after an ``error``, the problem is flat and
+    feasible everywhere, at which they all stop."""
+
     def __init__(
         self, program: Program, unit: float, step_limit: float, is_done: Callable[[], bool]
     ) -> None:
         super().__init__()
         self._program, self._step_limit, self._is_done = program, step_limit, is_done
         self._scales = np.append(unit, np.ones(len(program.lower)))
-        self._iterate = program.start.copy(), program.values(program.start)
+        self.iterate, self._values = program.start.copy(), program.values(program.start)
+        self.error: BaseException | None = None
         lower, upper = program.lower, program.upper
         kinds = {
             "equals": (lower == upper, lower),
@@ -103,21 +108,30 @@ class _Whole(om.ExplicitComponent):
         self.declare_partials("*", "x")
 
     def compute(self, inputs: Any, outputs: Any) -> None:
-        before, values = self._iterate
-        values = values + FAILED * self._scales * (np.arange(len(values)) == 0)
-        if np.abs(inputs["x"] - before).max() <= self._step_limit:
-            with suppress(SolveError):
-                values = self._program.values(inputs["x"])
+        program, values = self._program, self._values / self._scales
+        values[0] += FAILED
+        if not self.error and np.abs(inputs["x"] - self.iterate).max() <= self._step_limit:
+            with self._keeping_errors(), suppress(SolveError):
+                values = program.values(inputs["x"]) / self._scales
+        if self.error:
+            values = np.append(-FAILED, values[1:].clip(program.lower, program.upper))
         for name, rows in self._rows.items():
-            outputs[name] = (values / self._scales)[rows]
+            outputs[name] = values[rows]
 
     def compute_partials(self, inputs: Any, partials: Any) -> None:
-        if self._is_done():
-            raise _Done
-        x = inputs["x"].copy()
-        try:
-            self._iterate, slopes = (x, self._program.values(x)), self._program.jacobian(x)
-        except SolveError:
-            raise _Done from None
+        x, slopes = inputs["x"].copy(), np.zeros((len(self._scales), len(self.iterate)))
+        if not self.error:
+            with self._keeping_errors():
+                self._values, self.iterate = self._program.values(x), x
+                if self._is_done():
+                    raise _Done
+                slopes = self._program.jacobian(x) / self._scales[:, None]
         for name, rows in self._rows.items():
-            partials[name, "x"] = (slopes / self._scales[:, None])[rows]
+            partials[name, "x"] = slopes[rows]
+
+    @contextmanager
+    def _keeping_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self.error = error

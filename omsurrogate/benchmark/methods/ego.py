@@ -17,7 +17,7 @@ from omsurrogate.benchmark.task import Task
 from omsurrogate.errors import InputError, SolveError
 from omsurrogate.optimization.optimizers import slsqp
 
-SAMPLES, STEPS = 15, 25  # designs in the first Latin hypercube, and after it
+SAMPLES, STEPS = 12, 20  # designs in the first Latin hypercube, and after it
 REACH = 0.5  # of each variable from the start; most shapes farther off are no airfoils
 PENALTY = 100.0  # counts for each unit of a constraint's excess
 CEILING = 100.0  # counts above the start: what worse designs and failures count as
@@ -49,7 +49,7 @@ def ego(task: Task) -> Array:
     space = DesignSpace(box.T[searched], seed=0)
     kriging = KPLS(design_space=space, n_comp=2, n_start=2, print_global=False, seed=0)
     first = np.vstack([task.start[searched], space.sample_valid_x(SAMPLES - 1)[0]])
-    search = EGO(surrogate=kriging, xdoe=first, n_iter=STEPS, n_start=3, criterion="EI", seed=0)
+    search = EGO(surrogate=kriging, xdoe=first, n_iter=STEPS, n_start=2, criterion="EI", seed=0)
     search.optimize(lambda points: np.array([[merit_at(point)] for point in points]))
     return task.best()
 

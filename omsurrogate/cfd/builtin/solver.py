@@ -44,6 +44,7 @@ class Builtin(MeshedSolver):
     """
 
     differentiable = (*scalars(), "cp")
+    has_cheap_adjoints = True
 
     @property
     def has_transition(self) -> bool:

@@ -31,7 +31,7 @@ from omsurrogate.errors import (
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.optimization.case.assembly import assemble
 from omsurrogate.optimization.case.flows import analyses
-from omsurrogate.optimization.case.problem import DesignProblem
+from omsurrogate.optimization.case.problem import MAX_NODES, DesignProblem
 from omsurrogate.optimization.case.result import DesignResult, Recheck
 from omsurrogate.optimization.driver import VerifiedDriver
 from omsurrogate.optimization.optimizers import slsqp
@@ -58,7 +58,7 @@ def solve_verified(
     ledger = Ledger(ledger, folder=options.get("folder"))
     baseline = analyses(problem, problem.airfoil, model, ledger)
     setup = assemble(problem, baseline, partial(SurrogateAero, model=model))
-    setup.driver = _DriverAfterBaseline(solver=ledger, **options)
+    setup.driver = _DriverAfterBaseline(solver=ledger, representatives=MAX_NODES, **options)
     setup.setup()
     setup.run_driver()
     outcome = setup.driver.outcome
