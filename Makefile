@@ -22,6 +22,7 @@ test-oldest: build/oldest/installed su2
 # IPOPT and MPhys in the environment of environment.yml; pyGeo too, if it is on the PYTHONPATH.
 test-stack: build/stack/installed su2
 	build/stack/bin/pytest -n auto $(addprefix tests/test_,mphys.py optimizers.py pygeo.py)
+	build/stack/bin/pytest tests/test_benchmark.py -k ipopt
 
 lint: .venv/installed
 	$(BIN)/ruff check .

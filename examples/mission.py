@@ -10,16 +10,16 @@ import openmdao.api as om
 
 from omsurrogate import Airfoil, AirfoilMeasures, FFDGeometry, SurrogateAero, VerifiedDriver
 
-AREA, CHORD, COS_SWEEP = 125.0, 4.0, np.cos(np.radians(25))  # square metres, and metres
+AREA, CHORD, COS_SWEEP = 110.0, 3.7, np.cos(np.radians(25))  # square metres, and metres
 LANDING_WEIGHT = 570e3  # N
 CONSUMPTION = 1.6e-4  # of fuel, by weight, for each unit of thrust and each second
 # Climb, cruise with one step up, and descent: the distance in km, the altitude in m, and Mach.
 PROFILE = [
     (0, 6000, 0.6),
-    (250, 10400, 0.78),
-    (1900, 10400, 0.78),
-    (2000, 11000, 0.78),
-    (3800, 11000, 0.78),
+    (250, 10400, 0.81),
+    (1900, 10400, 0.81),
+    (2000, 11000, 0.81),
+    (3800, 11000, 0.81),
     (4000, 6000, 0.62),
 ]
 
@@ -49,8 +49,9 @@ def minimize_fuel(driver, nodes=101):
         **known,
     )
     wing_cl = f"(cl * {COS_SWEEP**2})"
+    thrust = f"cd + 0.012 + {wing_cl}**2 / (pi * 9.5 * 0.85) + {wing_cl} * climb"
     burn = om.ExecComp(
-        f"burned = rate * force * (cd + 0.012 + {wing_cl}**2 / (pi * 9.5 * 0.85) + {wing_cl} * climb)",
+        f"burned = rate * force * ({thrust})",
         has_diag_partials=True,
         rate={"val": CONSUMPTION * seconds, "constant": True},
         climb={"val": climb, "constant": True},
@@ -66,9 +67,7 @@ def minimize_fuel(driver, nodes=101):
     mission = model.add_subsystem("mission", om.Group(), promotes=["*"])
     for name, part in {"lift": lift, "aero": aero, "burn": burn, "tank": Tank(nodes)}.items():
         mission.add_subsystem(name, part, promotes=["*"])
-    mission.nonlinear_solver = om.NonlinearBlockGS(
-        atol=1e-3, rtol=0, use_aitken=True, maxiter=30, iprint=-1
-    )
+    mission.nonlinear_solver = om.NonlinearBlockGS(atol=1e-3, rtol=0, maxiter=30, iprint=-1)
     mission.linear_solver = om.DirectSolver()
 
     inner = [1, 2, 3, 4, 5, 8, 9, 10, 11, 12]

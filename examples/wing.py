@@ -45,7 +45,7 @@ def add_lattice(model, mesh, symmetry=True):
     flight = ["alpha", "Mach_number", "re"]
     model.add_subsystem("cruise", AeroPoint(surfaces=[surface], compressible=True), promotes=flight)
     model.connect("wing.mesh", ["cruise.wing.def_mesh", "cruise.aero_states.wing_def_mesh"])
-    model.set_input_defaults("alpha", 4.0, units="deg")
+    model.set_input_defaults("alpha", 4.75, units="deg")
     model.set_input_defaults("cruise.v", 295 * MACH, units="m/s")
     model.set_input_defaults("cruise.rho", 0.364, units="kg/m**3")
     model.set_input_defaults("Mach_number", MACH)

@@ -7,6 +7,7 @@ import numpy as np
 
 from omsurrogate import SolveError, load_model
 from omsurrogate.cfd.flow import Gradient, Solution
+from omsurrogate.cfd.variables import INPUTS
 from omsurrogate.surrogate.response import Response
 
 RELEASED = Path(__file__).parent / "model_of_format_1" / "default.safetensors"  # that of 0.1.0
@@ -30,7 +31,11 @@ class SkewedSolver:
 
     def predict(self, airfoil, flow):
         shifted = replace(flow, mach=flow.mach + 0.005, alpha=ALPHA_FACTOR * flow.alpha - 0.1)
-        flows = {name: np.array([value], float) for name, value in shifted.inputs.items()}
+        flows = {
+            name: np.array([value], float)
+            for name, value in shifted.inputs.items()
+            if name in INPUTS
+        }
         return Response(self.model, [airfoil.section], flows)
 
     def solve(self, airfoil, flow, start=None):

@@ -6,7 +6,7 @@ import re
 import runpy
 import shutil
 import sys
-from dataclasses import astuple
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
@@ -60,15 +60,24 @@ def test_the_cages_of_the_pygeo_page():
     assert read_lattice(Path(names["cubic"].options["cage"])).shape == (2, 9, 2)
 
 
+class Laminar(SkewedSolver):
+    has_transition = True
+
+    def solve(self, *args):
+        return replace(super().solve(*args), xtr_upper=0.5, xtr_lower=0.5)
+
+
 def test_the_commands_of_the_manual(command, monkeypatch, rae):
     """With stand-ins for what takes minutes: the solver, the searches and the training."""
-    monkeypatch.setattr("omsurrogate.cli.options.solver_named", lambda name, mesh: SkewedSolver())
+    monkeypatch.setattr("omsurrogate.cli.options.solver_named", lambda *_, **__: Laminar())
     Path("CASE.toml").write_text(*blocks("docs/case-files.md", "toml"))
     Path("quick.toml").write_text("steps = 60\nwidth = 8")
     rae.save("wing.dat")
     rows = itertools.product([0.68, 0.72], [0.5, 1.5, 2.5], [8e6, 1.2e7])
     solved = [SkewedSolver().solve(rae, Flow(*row)) for row in rows]
-    lines = [",".join(map(str, ["wing.dat", *astuple(s.flow), s.cl, s.cd, s.cm])) for s in solved]
+    lines = [
+        ",".join(map(str, ["wing.dat", *s.flow.inputs.values(), s.cl, s.cd, s.cm])) for s in solved
+    ]
     Path("results.csv").write_text("\n".join(["airfoil,mach,alpha,reynolds,cl,cd,cm", *lines]))
     Path("mydata").mkdir()
     Path("mydata/plan.toml").write_text(PLAN.replace("count = 8", "count = 1"))
@@ -79,6 +88,8 @@ def test_the_commands_of_the_manual(command, monkeypatch, rae):
 
     quicker = {"optimize": "--max-solves 14", "train": "--settings quick.toml"}
     quicker |= {"transfer": quicker["train"], "tradeoff": quicker["optimize"]}
+    Path("mine.py").write_text(*blocks("docs/benchmark.md", "python"))
+    monkeypatch.setattr(sys, "path", [*sys.path])
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
     calls = [line.split()[1:] for line in lines if line.startswith("omsurrogate ")]
     for call in calls:
@@ -144,6 +155,19 @@ def test_a_solver_of_ones_own():
     assert prob.driver.result.success
     assert prob.driver.outcome.checks[0].verified == pytest.approx(baseline, abs=1e-5)
     assert prob["cd"] < baseline
+
+
+def test_the_calls_of_the_transition_page():
+    names = {}
+    exec(*blocks("docs/transition.md", "python"), names)
+    clean, tripped = names["prob"]["cd"]
+    assert clean == pytest.approx(names["solution"].cd) and tripped > 1.4 * clean
+
+
+def test_the_wing_of_its_page():
+    names = {}
+    exec(*blocks("docs/wings.md", "python"), names)
+    assert 0.006 < names["prob"]["CD"] < 0.009
 
 
 def test_no_page_has_python_that_is_not_run():

@@ -1,5 +1,6 @@
 """The driver's usual course, against a solver that is a skewed copy of the surrogate."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import openmdao.api as om
@@ -8,9 +9,11 @@ from drag_models import assert_is_a_solved_design, drag_problem
 from fakes import SkewedSolver
 
 from omsurrogate import (
+    RANSAero,
     SurrogateAero,
     VerifiedDriver,
     load_model,
+    slsqp,
 )
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.surrogate.domain import Domain
@@ -76,7 +79,7 @@ def test_only_flows_without_a_shock_start_warm():
     for mach, expected in ((0.4, True), (0.73, False)):
         warm = []
         drag_problem(VerifiedDriver(solver=Watched()), mach=mach)
-        assert set(warm[1:]) == {expected}
+        assert not warm[1] and set(warm[2:]) == {expected}  # the leap is too long to gain by it
 
 
 def test_it_verifies_as_often_as_asked(true_optimum):
@@ -97,3 +100,32 @@ def test_outside_the_domain_it_converges_on_the_solvers_gradients(true_optimum):
     assert prob.driver.result.success
     assert {tuple(of) for of in solver.differentiated} == {("cl",), ("cd",)}
     assert prob["cd"] == pytest.approx(true_optimum, abs=1e-4)
+
+
+def test_with_cheap_adjoints_a_rejected_step_closes_one_direction_and_not_all(released, rae):
+    point = 25, 1
+
+    class Steep(SkewedSolver):
+        """Its drag climbs steeply once one point passes a height, as if a shock formed there."""
+
+        has_cheap_adjoints = True
+
+        def solve(self, airfoil, flow, start=None):
+            found = super().solve(airfoil, flow, start)
+            return replace(found, cd=found.cd + 2e-2 * past(airfoil) ** 2)
+
+        def gradient(self, solution, of):
+            found = super().gradient(solution, of)
+            found.coords[point] += of.get("cd", 0) * 4e-2 * past(solution.airfoil) / move
+            return found
+
+    def past(airfoil):
+        return max((airfoil.coords[point] - rae.coords[point]) / move - 0.5, 0)
+
+    move = (drag_problem(slsqp(), RANSAero(solver=SkewedSolver()))["coords"] - rae.coords)[point]
+    least = drag_problem(slsqp(), RANSAero(solver=Steep()))["cd"]
+    solver = Steep()
+    prob = drag_problem(VerifiedDriver(solver=solver))
+    assert prob.driver.result.success and prob["cd"] == pytest.approx(least, abs=5e-5)
+    assert "rejected" in [check.verdict for check in prob.driver.outcome.checks]
+    assert {len(weights) for weights in solver.differentiated} == {1}

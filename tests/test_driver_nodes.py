@@ -19,6 +19,8 @@ from omsurrogate import (
     load_model,
     slsqp,
 )
+from omsurrogate.optimization.representatives import Representatives
+from omsurrogate.report.page import Page
 from omsurrogate.surrogate.domain import Domain
 
 MACH, CL = [0.6, 0.71, 0.73], [0.8, 0.7, 0.6]
@@ -153,3 +155,52 @@ def test_the_driver_can_drop_its_corrections():
     prob.run_model()
     assert prob["cd"] == pytest.approx(plain.cd)
     assert prob["cd_uncertainty"] == pytest.approx(plain.cd_uncertainty)
+
+
+def many(kind=SurrogateAero, count=40, **options):
+    share = np.linspace(0, 1, count)
+    flows = {"mach": 0.66 + 0.07 * share, "cl": 0.75 - 0.2 * share, "reynolds": 6.5e6}
+    return kind(num_nodes=count, given="cl", **flows, **options)
+
+
+def test_a_few_nodes_stand_for_many_and_all_are_solved_at_the_end():
+    solver = SkewedSolver()
+    prob = mission(VerifiedDriver(solver=solver), many())
+    outcome = prob.driver.outcome
+    assert outcome.reason == "converged"
+    searched = [check for check in outcome.checks if check.verified is None]
+    assert {len(check.solutions) for check in searched} == {5}
+    assert all("estimated" in str(check) and "verified" not in str(check) for check in searched)
+    solved = [outcome.best.solutions[f"aero[{node}]"].cd for node in range(40)]
+    assert prob["cd"] == pytest.approx(solved, abs=1e-10)
+    assert outcome.best.verified == pytest.approx(np.mean(solved))
+    assert searched[-1].estimate == pytest.approx(outcome.best.verified, abs=5e-5)
+    assert prob["alpha"][0] <= 3.3
+
+    every = mission(VerifiedDriver(solver=SkewedSolver(), representatives=40, folder="b"), many())
+    assert prob["drag"] == pytest.approx(every["drag"], abs=5e-5)
+    assert outcome.cost.solves < every.driver.outcome.cost.solves * 0.6
+    assert "about" in Page.of(outcome, "mission", load_model()).headline
+
+
+def test_a_node_that_fails_at_the_end_is_never_left_as_a_prediction():
+    class FailsAtOneMach(SkewedSolver):
+        def solve(self, airfoil, flow, start=None):
+            moved = np.abs(airfoil.coords - Airfoil.load("rae2822").coords).max() > 1e-9
+            self.fails = lambda number: moved and flow.mach == 0.73
+            return super().solve(airfoil, flow, start)
+
+    prob = mission(VerifiedDriver(solver=FailsAtOneMach(), representatives=2), many(count=12))
+    outcome = prob.driver.outcome
+    assert not prob.driver.result.success
+    assert len(outcome.best.solutions) == 12 and not prob["shape"].any()
+
+
+def test_representatives_interpolate_and_a_node_outside_the_domain_stands_alone():
+    positions = np.outer(np.linspace(0, 1, 30), [1, 2])
+    chosen = Representatives.among(positions, np.arange(30) != 7, 4)
+    assert len(chosen.nodes) == 5 and 7 in chosen.nodes
+    assert np.count_nonzero(chosen.weights[:, chosen.nodes.index(7)]) == 1
+    between = slice(min(chosen.nodes), max(chosen.nodes))
+    assert (chosen.weights @ positions[chosen.nodes])[between] == pytest.approx(positions[between])
+    assert len(Representatives.among(0 * positions, np.ones(30, bool), 4).nodes) == 1

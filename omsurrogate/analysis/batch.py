@@ -66,6 +66,8 @@ def results_among(points: Sequence[Point]) -> list[Analysis]:
 
 
 def _predicted(model: Model, airfoil: Airfoil, conditions: Sequence[Condition]) -> list[Point]:
+    for condition in conditions:
+        model.check_transition(condition.flow(0.0))
     given = "alpha" if conditions[0].cl is None else "cl"
     rows = [(c.mach, c.reynolds_number, getattr(c, given)) for c in conditions]
     flows = dict(zip(("mach", "reynolds", given), np.array(rows, float).T.copy(), strict=True))

@@ -13,6 +13,7 @@ from omsurrogate.cfd.flow import LARGELY_SEPARATED, Flow, Solution
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.solvers import solver_named
+from omsurrogate.cfd.transition import TURBULENT, USUAL_NCRIT
 from omsurrogate.cfd.trim import trim
 from omsurrogate.cfd.variables import BASIC_OUTPUTS, COEFFICIENTS, CP_X, INPUTS, scalars
 from omsurrogate.errors import InputError, OutsideDomainError
@@ -23,7 +24,10 @@ from omsurrogate.surrogate.model import Model
 
 @dataclass(frozen=True)
 class Condition:
-    """Has a ``cl`` or an ``alpha``, and a Reynolds number or an ``altitude`` and a ``chord``."""
+    """Has a ``cl`` or an ``alpha``, and a Reynolds number or an ``altitude`` and a ``chord``.
+
+    ``transition`` and ``ncrit`` are as in `Flow`.
+    """
 
     mach: float
     reynolds: float | None = None
@@ -31,13 +35,18 @@ class Condition:
     alpha: float | None = None
     altitude: Length | None = None
     chord: Length | None = None
+    transition: str | float | tuple[float, ...] = field(default=TURBULENT, kw_only=True)
+    ncrit: float | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if (self.cl is None) == (self.alpha is None):
             raise InputError("Give either cl or alpha.")
         if not math.isfinite(self.cl or 0):
             raise InputError(f"Cl is {self.cl}. Give a number.")
-        self.flow(self.alpha or 0)
+        if self.flow(self.alpha or 0).is_turbulent and self.ncrit is not None:
+            raise InputError(
+                "`ncrit` has no effect on a turbulent flow. Give `transition` as free."
+            )
 
     @property
     def reynolds_number(self) -> float:
@@ -48,7 +57,8 @@ class Condition:
         return reynolds_number(self.mach, self.altitude, self.chord)
 
     def flow(self, alpha: float) -> Flow:
-        return Flow(self.mach, alpha, self.reynolds_number)
+        ncrit = USUAL_NCRIT if self.ncrit is None else self.ncrit
+        return Flow(self.mach, alpha, self.reynolds_number, self.transition, ncrit)
 
     def describe(self, but: str = "", nor: str = "") -> str:
         """All that it states, less the quantities named in ``but`` and ``nor``."""
@@ -107,6 +117,7 @@ class Analysis:
         cls, model: Model, airfoil: Airfoil, flow: Flow, anywhere: bool = False
     ) -> Analysis:
         """Raises `OutsideDomainError` outside the model's domain, unless ``anywhere``."""
+        model.check_transition(flow)
         inputs = network_inputs(airfoil.section, flow.inputs)
         found = model.assess(inputs).values if anywhere else model.checked(inputs)
         return cls.of_prediction(model, airfoil, flow, found)

@@ -51,7 +51,8 @@ class Polar:
         """The arguments are as for `analyze_all`. It may be that no point has a result."""
         points = analyze_all(model, solver, airfoil, conditions, on_point)
         outputs = model.outputs if solver is None else tuple(OUTPUTS)
-        return cls(airfoil, swept, conditions, points, Source.of(model, solver), outputs)
+        source = Source.of(model, solver).in_flow(conditions[0].flow(0.0))
+        return cls(airfoil, swept, conditions, points, source, outputs)
 
     @cached_property
     def results(self) -> list[Analysis]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.transition import TURBULENT
 from omsurrogate.surrogate.model import Model
 
 
@@ -23,11 +25,14 @@ class Source:
     turbulent
         Whether the flow is known to be turbulent from the leading edge. That is not known of a
         user's own solver, nor of a model that has learned from one.
+    laminar
+        A flow with the transition of the results, if that is not turbulent.
     """
 
     name: str
     model: str | None
     turbulent: bool
+    laminar: Flow | None = None
 
     @classmethod
     def of(cls, model: Model, solver: Solver | None) -> Source:
@@ -42,6 +47,10 @@ class Source:
     def of_recipe(cls, recipe: str) -> Source:
         return cls(str(recipe), None, _all_turbulent([recipe]))
 
+    def in_flow(self, flow: Flow) -> Source:
+        """For results that have the transition of this flow."""
+        return self if flow.is_turbulent else replace(self, turbulent=False, laminar=flow)
+
     @property
     def verified(self) -> bool:
         return self.model is None
@@ -54,6 +63,9 @@ class Source:
     @property
     def assumption(self) -> str:
         """A clause on the flow to append to a statement of the result; empty if none is known."""
+        if flow := self.laminar:
+            trips = " and trips at x/c {:g} above and {:g} below".format(*flow.trips)
+            return f", with free transition at ncrit {flow.ncrit:g}" + trips * (min(flow.trips) < 1)
         return ", in fully turbulent flow" * self.turbulent
 
     def describe(self) -> str:
@@ -61,9 +73,13 @@ class Source:
             return f"solved by {self.name}{self.assumption}"
         return f"predicted by the {self.name} `{self.model}`{self.assumption}, not verified"
 
-    def summary(self) -> dict[str, str | None]:
-        transition = "turbulent" if self.turbulent else None
-        return {"source": self.name, "model": self.model, "transition": transition}
+    def summary(self) -> dict[str, str | float | None]:
+        transition: dict[str, str | float | None] = {
+            "transition": TURBULENT if self.turbulent else None
+        }
+        if flow := self.laminar:
+            transition = {"transition": flow.transition, "ncrit": flow.ncrit}
+        return {"source": self.name, "model": self.model, **transition}
 
 
 def _all_turbulent(recipes: Iterable[str]) -> bool:

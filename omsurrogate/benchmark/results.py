@@ -86,7 +86,7 @@ class Results:
 
     def _row(self, trial: Trial) -> dict[str, Any]:
         result, arrival = trial.result, trial.arrival()
-        gap, feasible = result and trial.gap(result), bool(result and result.is_feasible)
+        gap, feasible = (trial.gap(result), result.is_feasible) if result else (None, False)
         peer = self.find(trial.problem, PEER)
         ratios: dict[str, float | None] = dict.fromkeys(RATIOS)
         if result and peer and peer.result:

@@ -18,6 +18,7 @@ from omsurrogate.benchmark.meter import Meter, Spent
 from omsurrogate.benchmark.problems import PROBLEMS
 from omsurrogate.cfd.builtin.stall import forget_flows
 from omsurrogate.cfd.flow import Solution
+from omsurrogate.cfd.recipe import Level, Physics
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.components.aero import AeroComponent
@@ -31,8 +32,11 @@ from omsurrogate.optimization.case.problem import DesignProblem
 from omsurrogate.surrogate.model import Model
 from omsurrogate.surrogate.response import Response
 
-FIDELITIES = {"euler": ("euler", "standard"), "coarse": ("rans", "coarse")}
-FIDELITIES |= {"rans": ("rans", "standard")}
+FIDELITIES: dict[str, tuple[Physics, Level]] = {
+    "euler": ("euler", "standard"),
+    "coarse": ("rans", "coarse"),
+    "rans": ("rans", "standard"),
+}
 """The physics and the mesh of each."""
 FEASIBLE = 5e-4
 """The most that a feasible design may miss a constraint by, in the scaling of `Task.lower`."""

@@ -90,9 +90,9 @@ class Flow:
     @classmethod
     def of(cls, inputs: Mapping[str, float]) -> Flow:
         """The inverse of `inputs`."""
-        own = [float(inputs[name]) for name in INPUTS]
+        own = {name: float(inputs[name]) for name in INPUTS}
         upper, lower, ncrit = (inputs.get(*pair) for pair in TRANSITION.items())
-        return cls(*own, (upper, lower), ncrit)
+        return cls(**own, transition=(upper, lower), ncrit=ncrit)
 
     def __post_init__(self) -> None:
         check_ncrit(self.ncrit)

@@ -55,7 +55,8 @@ class MeshedSolver:
         cpu_seconds: float,
     ) -> Solution:
         cl, cd, cm = forces
-        found = wall_values(mesh, state, flow) | dict.fromkeys(ONSETS, 0.0)
+        found = wall_values(mesh, state, flow)
+        found |= dict.fromkeys(ONSETS, 0.0)
         found |= {"iterations": iterations, "cpu_seconds": cpu_seconds}
         return Solution(airfoil, flow, cl, cd, cm, state=state, mesh=self.mesh, **found)
 

@@ -75,7 +75,7 @@ def check_transition(solver: Solver, flow: Flow) -> None:
     """Raise `InputError` for a flow that the solver would take for a turbulent one."""
     if not (flow.is_turbulent or getattr(solver, "has_transition", False)):
         raise InputError(
-            f"{solver.recipe} has no transition, so it cannot solve transition {flow.transition}. "
+            f"{solver.recipe} cannot solve a flow with transition ({flow.transition}). "
             "Use the built-in RANS solver, or a turbulent flow."
         )
 

@@ -39,6 +39,8 @@ def analyze(
     cl: Annotated[float | None, Option(help="Lift coefficient to find alpha for.")] = None,
     altitude: options.Altitude = None,
     chord: options.Chord = None,
+    transition: options.Transition = "turbulent",
+    ncrit: options.Ncrit = None,
     solver: options.SourceName = options.Source.surrogate,
     mesh: options.Mesh = options.MeshLevel.standard,
     model: options.ModelName = "default",
@@ -55,7 +57,9 @@ def analyze(
     from omsurrogate.storage import write_whole
     from omsurrogate.surrogate.files import load_model
 
-    condition = Condition(mach, reynolds, cl, alpha, altitude, chord)
+    condition = Condition(
+        mach, reynolds, cl, alpha, altitude, chord, transition=transition, ncrit=ncrit
+    )
     section, network, cfd = Airfoil.load(airfoil), load_model(model), options.solver(solver, mesh)
     if vtk and cfd is None:
         raise InputError(
@@ -65,7 +69,7 @@ def analyze(
         if file:
             check_free(file, overwrite, suffixes, inputs=(airfoil, model))
     with status.status("Solving"):
-        source = Source.of(network, cfd)
+        source = Source.of(network, cfd).in_flow(condition.flow(0.0))
         found = analyze_at(network, cfd, section, condition).with_mesh_error(source.name)
     title = f"{section.name}, {condition.describe()}: {source.describe()}"
     title += ". The flow is largely separated, so these are rough values" * found.largely_separated
@@ -77,7 +81,7 @@ def analyze(
 
 
 def _texts(found: Analysis) -> dict[str, str]:
-    from omsurrogate.cfd.variables import COUNT
+    from omsurrogate.cfd.variables import COUNT, ONSETS
 
     values = {
         "reynolds": f"{found.flow.reynolds:.4g}",
@@ -98,6 +102,8 @@ def _texts(found: Analysis) -> dict[str, str]:
         values.setdefault("cd_mesh_error", "not estimated")
     if (separation := found.output("separation")) is not None:
         values["separation"] = f"{separation:.3f} of the chord"
+    if not found.flow.is_turbulent:
+        values |= {name: f"{found.output(name):.3f} of the chord" for name in ONSETS}
     return values
 
 

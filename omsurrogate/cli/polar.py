@@ -33,6 +33,7 @@ _COLUMNS = {  # the heading, scale and decimals of each
     "cd_pressure": ("pressure", 1e4, 1),
     "separation": ("separ.", 1, 3),
 }
+_ONSETS = {"xtr_upper": ("xtr up", 1, 3), "xtr_lower": ("xtr low", 1, 3)}
 
 
 class Table(StrEnum):
@@ -52,6 +53,8 @@ def polar(
     cl: Annotated[str | None, Option(help=f"Lift coefficient. {_SWEEP}")] = None,
     altitude: options.Altitude = None,
     chord: options.Chord = None,
+    transition: options.Transition = "turbulent",
+    ncrit: options.Ncrit = None,
     solver: options.SourceName = options.Source.surrogate,
     mesh: options.Mesh = options.MeshLevel.standard,
     model: options.ModelName = "default",
@@ -81,6 +84,7 @@ def polar(
     from omsurrogate.surrogate.files import load_model
 
     first: dict[str, Any] = {given: values[0], "altitude": altitude, "chord": chord}
+    first |= {"transition": transition, "ncrit": ncrit}
     held, kinds = Condition(machs[0], reynolds, **first), sorted(set(table or []))
     names = [*FILES, *_table_names(kinds, len(airfoils), given, machs, values)]
     sections = [Airfoil.load(airfoil) for airfoil in airfoils]
@@ -171,6 +175,7 @@ def _show_table(grid: Grid) -> None:
     print(printable(heading([grid])))
     rows = grid.whole.rows
     shown = {name: style for name, style in _COLUMNS.items() if name in rows[0]}
+    shown |= _ONSETS if grid.whole.source.laminar else {}
     print(*(f"{title:>8}" for title, _, _ in shown.values()))
     for row in rows:
         cells = (

@@ -25,7 +25,7 @@ class NormalFlows(om.ExplicitComponent):
         self._mesh, self._line, self._count = mesh, sweep_line, mesh.shape[1] - 1
         places = np.arange(mesh.size).reshape(mesh.shape)[[0, -1]]
         # For each strip, the places in the mesh of its twelve numbers: (side, edge, xyz, strip).
-        self._corners = np.moveaxis([places[:, :-1], places[:, 1:]], 2, -1)
+        self._corners = np.moveaxis(np.stack([places[:, :-1], places[:, 1:]]), 2, -1)
 
     def setup(self) -> None:
         self.add_input("mesh", self._mesh, units="m")
@@ -142,7 +142,7 @@ class NormalSections(om.ExplicitComponent):
 
 
 class StreamwiseDrag(om.ExplicitComponent):
-    """Friction acts along the stream. Pressure acts across the sweep, and goes as its cosine cubed."""
+    """Friction acts along the stream. Pressure drag goes as the cube of the sweep's cosine."""
 
     def __init__(self, count: int) -> None:
         super().__init__()

@@ -135,8 +135,8 @@ class WingProfileDrag(om.Group):
             for place, airfoil in sections.items()
         ):
             raise InputError(
-                f"{self.msginfo}: give `sections` as Airfoils by their shares of the semispan, such "
-                "as {0: root, 1: tip}."
+                f"{self.msginfo}: give `sections` as Airfoils by their shares of the semispan, "
+                "such as {0: root, 1: tip}."
             )
         return dict(sorted(sections.items()))
 

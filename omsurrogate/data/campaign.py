@@ -85,6 +85,8 @@ class Campaign:
             )
         if self.polar and self.solver.physics == "euler":
             raise InputError(f'{self.name} has `polars`, which seek stall. Give physics = "rans".')
+        if self.transitions and self.aim:
+            raise InputError(f"{self.name} has an `aim`, so its flows are the model's: turbulent.")
         if self.transitions:
             check_transition(self.solver, Flow(0.5, 0, 1e7, FREE))
 

@@ -188,7 +188,7 @@ class Correction:
 
     @contextmanager
     def nudged(self, node: int, output: str, size: float) -> Iterator[None]:
-        """Add ``size`` to one output of a node and of those it stands for, to see what depends on it."""
+        """Add ``size`` to an output of a node and its followers, to see what depends on it."""
         self._nudge = node, output, size
         try:
             yield

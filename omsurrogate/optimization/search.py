@@ -94,7 +94,7 @@ class Search:
             return None
 
     def completed(self, state: State, point: Point) -> State:
-        """Solve the nodes that representatives stood for at ``point``. It may raise `SolveError`."""
+        """Solve the nodes that representatives stood for. Raises `SolveError` if one fails."""
         with self.verifier.all_nodes_from(point):
             whole = self.verifier.verify(point.x, point)
         self.log.add(
@@ -118,7 +118,8 @@ class Search:
                 STEPS.at_wall * proposal.length,
                 replace(state, walls=(*state.walls, wall)),
             )
-        if not usable or wall is not None:
+        # Where slopes are cheap, they say more of the centre than a poor step's values do.
+        if not usable or self.verifier.has_cheap_adjoints:
             self.verifier.forget(point)
         return replace(state, radius=radius, failures=0)
 

@@ -92,7 +92,8 @@ class _Step(om.ExplicitComponent):
         # The variables' bounds and the walls become linear constraints on the step.
         walls = np.reshape(region.walls, (-1, len(centre.x) + 1))
         normals = np.vstack([np.eye(len(centre.x)), walls[:, :-1]])
-        ends = np.hstack([[design.x_lower, design.x_upper], [[-np.inf] * len(walls), walls[:, -1]]])
+        lowest = np.append(design.x_lower, np.full(len(walls), -np.inf))
+        ends = np.array([lowest, np.append(design.x_upper, walls[:, -1])])
         rooms = (ends - normals @ centre.x).clip([[-np.inf], [0]], [[0], [np.inf]])
         widths = np.linalg.norm(normals @ self.to_x, axis=1)
         bounded = (widths > 0) & np.isfinite(ends).any(axis=0)

@@ -28,7 +28,7 @@ class Steps(NamedTuple):
     least_radius: float = 5e-3
     greatest_radius: float = 4.0
     precision: float = 2e-5
-    """SLSQP's tolerance, where the objective and the constraints change by about 1 over a radius."""
+    """SLSQP's tolerance. Its objective and constraints change by about 1 over the radius."""
 
 
 class Phases(NamedTuple):

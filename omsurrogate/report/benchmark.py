@@ -48,7 +48,9 @@ def _table(rows: list[dict[str, Any]], headings: dict[str, str]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     aligned = [str.ljust if isinstance(rows[0][key], str) else str.rjust for key in headings]
     return [
-        "  ".join(f(*pair) for f, *pair in zip(aligned, line, widths, strict=True)).rstrip()
+        "  ".join(
+            f(cell, width) for f, cell, width in zip(aligned, line, widths, strict=True)
+        ).rstrip()
         for line in cells
     ]
 

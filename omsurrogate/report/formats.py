@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from omsurrogate.analysis.grid import Grid
 from omsurrogate.analysis.polar import Polar
-from omsurrogate.cfd.variables import COEFFICIENTS
+from omsurrogate.cfd.variables import COEFFICIENTS, ONSETS
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.measures import area
 
@@ -49,23 +49,24 @@ def contents(kind: str, grid: Grid) -> list[bytes]:
 
 def _xfoil(polar: Polar) -> Iterator[str]:
     """Many readers skip twelve lines, so the notes share the line of the version."""
-    asked, notes = polar.conditions[0], _notes(polar)
+    asked, notes = polar.conditions[0].flow(0.0), _notes(polar)
     if any(point.output("cd_pressure") is None for point in polar.results):
         notes.append("CDp is not known, and is written as 0.")
-    if not polar.source.turbulent:
+    if not (polar.source.turbulent or polar.source.laminar):
         notes.append("Transition is not known, and is written as 0.")
     release = ".".join(version("omsurrogate").split(".")[:2])
     yield from ("", f"       omsurrogate   Version {release}   {_for_xfoil(' '.join(notes))}", "")
     yield from (f" Calculated polar for: {_for_xfoil(polar.airfoil.name)[:48]}", "")
     yield from (" 1 1 Reynolds number fixed          Mach number fixed", "")
-    yield " xtrf =   0.000 (top)        0.000 (bottom)"
-    millions = asked.reynolds_number / 1e6
-    yield from (f" Mach = {asked.mach:7.3f}     Re = {millions:9.3f} e 6     Ncrit =   9.000", "")
+    yield " xtrf = {:7.3f} (top)      {:7.3f} (bottom)".format(*asked.trips)
+    size = f"Re = {asked.reynolds / 1e6:9.3f} e 6"
+    yield from (f" Mach = {asked.mach:7.3f}     {size}     Ncrit = {asked.ncrit:7.3f}", "")
     yield "   alpha    CL        CD       CDp       CM     Top_Xtr  Bot_Xtr"
     yield "  ------ -------- --------- --------- -------- -------- --------"
     for p in polar.results:
         drags = f"{p.cd:10.5f}{p.output('cd_pressure') or 0:10.5f}"
-        yield f"{p.flow.alpha:8.3f}{p.cl:9.4f}{drags}{p.cm:9.4f}{0:9.4f}{0:9.4f}"
+        onsets = "".join(f"{p.output(name) or 0:9.4f}" for name in ONSETS)
+        yield f"{p.flow.alpha:8.3f}{p.cl:9.4f}{drags}{p.cm:9.4f}{onsets}"
 
 
 def _aerodyn(polar: Polar) -> Iterator[str]:

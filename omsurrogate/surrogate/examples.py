@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from omsurrogate.arrays import Array, Named, in_blocks, take
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.cfd.recipe import Physics, Recipe
-from omsurrogate.cfd.variables import INPUTS, OUTPUTS
+from omsurrogate.cfd.transition import TURBULENT
+from omsurrogate.cfd.variables import INPUTS, ONSETS, OUTPUTS
 from omsurrogate.data.cases import Case, Split
 from omsurrogate.errors import InputError
 from omsurrogate.geometry import encoding
@@ -53,8 +54,12 @@ class Examples:
     def select(
         cls, cases: Sequence[Case], physics: Physics, split: Split, only: Collection[Recipe] = ()
     ) -> Examples:
-        """The converged cases of one physics and split, and ``only`` of some recipes if given."""
+        """The converged cases of one physics and split, and ``only`` of some recipes if given.
+
+        A network has no inputs for transition, so cases that have one are left out.
+        """
         chosen = [c for c in cases if (c.physics, c.split, c.failure) == (physics, split, None)]
+        chosen = [case for case in chosen if case.transition == TURBULENT]
         wanted = {recipe.discretization for recipe in only}
         chosen = [case for case in chosen if not only or case.recipe.discretization in wanted]
         recipes = sorted(sorted({case.recipe for case in chosen}), key=_cell_size)
@@ -96,7 +101,8 @@ class Examples:
         if len(self) < count:
             raise InputError(
                 f"There are {len(self)} converged {self.physics} cases {purpose}, and at least "
-                f"{count} are needed. Add some with `omsurrogate generate`."
+                f"{count} are needed. Those with transition do not count. "
+                "Add some with `omsurrogate generate`."
             )
         return self
 
@@ -184,7 +190,7 @@ def _inputs(cases: Sequence[Case]) -> Named:
 def _output(cases: Sequence[Case], name: str) -> Array:
     """An output that no case has takes no memory."""
     missing, values = np.full(OUTPUTS[name].shape, np.nan), [getattr(c, name) for c in cases]
-    if all(value is None for value in values):
+    if name in ONSETS or all(value is None for value in values):
         return np.broadcast_to(missing, (len(cases), *missing.shape))
     return np.array([missing if value is None else value for value in values], dtype=float)
 

@@ -129,6 +129,8 @@ class Model:
         flows, pick = ([flow], 0) if isinstance(flow, Flow) else (flow, slice(None))
         if not flows:
             raise InputError("The list of flows is empty. Give at least one.")
+        for one in flows:
+            self.check_transition(one)
         conditions = {name: np.array([getattr(f, name) for f in flows], float) for name in INPUTS}
         found = Response(self, [airfoil.section], conditions)
         self.domain.check(found.quantities)
@@ -159,6 +161,14 @@ class Model:
                 f"Check that lift. {advice.ANALYZE}"
             )
         return alpha - airfoil.section.pitch
+
+    def check_transition(self, flow: Flow) -> None:
+        """Raise `OutsideDomainError` for a flow that the model would take for a turbulent one."""
+        if not flow.is_turbulent:
+            raise OutsideDomainError(
+                f"The model does not predict a flow with transition ({flow.transition}). "
+                f"{advice.ANALYZE}"
+            )
 
     def assess(self, inputs: Named, brief: bool = False) -> Assessment:
         """All that the model says of some flows, in its domain or not, from `network_inputs`.

@@ -10,8 +10,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from omsurrogate.benchmark.methods.direct import ipopt, slsqp
-from omsurrogate.benchmark.methods.ego import ego
 from omsurrogate.benchmark.methods.learned import surrogate, verified
+from omsurrogate.benchmark.methods.smt_ego import ego
 from omsurrogate.benchmark.task import Task
 from omsurrogate.errors import InputError, SolverMissingError
 

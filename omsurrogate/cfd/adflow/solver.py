@@ -21,7 +21,7 @@ from omsurrogate.cfd.flow import GAMMA, Flow, Gradient, Solution
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.cfd.meshed import MeshedSolver, on_chord
 from omsurrogate.cfd.recipe import Recipe
-from omsurrogate.cfd.solver import Sum, weights_of
+from omsurrogate.cfd.solver import Sum, check_transition, weights_of
 from omsurrogate.cfd.variables import COEFFICIENTS
 from omsurrogate.errors import Failure, InputError, SolveError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -85,6 +85,7 @@ class ADflow(MeshedSolver):
         SolverMissingError
             If ADflow is not installed.
         """
+        check_transition(self, flow)
         mesh = self._mesh(airfoil.section, flow.reynolds)
         found = self._run(mesh, flow, None)
         cl, cd, cmz = found["forces"].tolist()
@@ -114,6 +115,7 @@ class ADflow(MeshedSolver):
             If the adjoint does not converge within ``timeout``.
         """
         flow, weights = solution.flow, weights_of(of, self.differentiable)
+        check_transition(self, flow)
         cl, cd, cm = (weights.get(name, 0) for name in COEFFICIENTS)
         mesh = self._mesh(solution.airfoil.section, flow.reynolds)
         found = self._run(mesh, flow, solution.state, (cl, cd, -cm))

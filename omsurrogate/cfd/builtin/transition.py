@@ -10,6 +10,7 @@ trailing edge and -1 at the lower. The wall's nodes are about evenly spread in i
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -97,7 +98,8 @@ class TransitionalEquations(Equations):
         places, flow = self._places[self._lines], (mach, reynolds, self._ncrit)
         upper = pressures[stagnation::-1], lengths[stagnation - 1 :: -1], places[stagnation::-1]
         lower = pressures[stagnation:], lengths[stagnation:], -places[stagnation:]
-        free = np.array([onset(*map(np.ascontiguousarray, side), *flow) for side in (upper, lower)])
+        sides: list[Any] = [[*map(np.ascontiguousarray, side), *flow] for side in (upper, lower)]
+        free = np.array([onset(*side) for side in sides])
         # The lesser of the two, with the corner rounded by a cubic.
         apart = (free - self._trips) / BLEND
         apart = np.where(apart.real < 0, -apart, apart)

@@ -16,7 +16,7 @@ from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.cfd.meshed import MeshedSolver, on_chord
 from omsurrogate.cfd.process import scratch_folder
 from omsurrogate.cfd.recipe import Recipe
-from omsurrogate.cfd.solver import Sum, weights_of
+from omsurrogate.cfd.solver import Sum, check_transition, weights_of
 from omsurrogate.cfd.su2 import formats, recipe
 from omsurrogate.cfd.su2.adjoint import solve_adjoint
 from omsurrogate.cfd.su2.install import FLOW_PROGRAM, find_installation
@@ -75,6 +75,7 @@ class SU2(MeshedSolver):
         SolverMissingError
             If SU2 is not installed.
         """
+        check_transition(self, flow)
         mesh = self._mesh(airfoil.section, flow.reynolds)
         shape = (*mesh.nodes.shape, 5 if self.physics == "rans" else 4)
         state = start.state if start and start.state.shape == shape else None
@@ -108,6 +109,7 @@ class SU2(MeshedSolver):
             If the adjoint does not converge within ``timeout``.
         """
         flow, weights = solution.flow, weights_of(of, self.differentiable)
+        check_transition(self, flow)
         mesh = self._mesh(solution.airfoil.section, flow.reynolds)
         with self._prepare(mesh) as run:
             formats.write_start(run.folder, mesh.points, solution.state)

@@ -40,6 +40,11 @@ class DesignProblem:
         if not 0 < len(self.points) <= MAX_POINTS or not any(p.weight for p in self.points):
             raise InputError(f"Give 1 to {MAX_POINTS} operating points, one with a weight above 0.")
         for point in self.points:
+            if not point.flow(0.0).is_turbulent:
+                raise InputError(
+                    "A design's points must be turbulent, as the model's are. To see the result "
+                    "with transition, give it to `analyze` or `polar` with --solver builtin."
+                )
             if (point.target_cp is not None) != (self.objective is TARGET_CP and point.weight > 0):
                 raise InputError(
                     '`objective = "cp"` goes with a `target_cp` at each point that has a weight.'
