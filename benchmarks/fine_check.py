@@ -1,29 +1,32 @@
-"""Solve each of the suite's verified optima on the fine mesh, at the same lifts.
+"""Solve `VerifiedDriver`'s least drags of the suite on the fine mesh, at the same lifts.
 
-A shape that exploited the standard mesh would lose its gain there. Run `suite.py` first, so that
-the optimizations are replayed from their stored solves.
+A shape that exploited the standard mesh would lose its gain there. The designs are those of
+results/suite/benchmark.json.
 """
 
-from common import ROOT, record
-from suite import PROBLEMS
+from common import RESULTS, record
 
 from omsurrogate import Builtin, load_model
-from omsurrogate.cfd.ledger import Ledger
+from omsurrogate.benchmark import Task
+from omsurrogate.benchmark.results import Results
+from omsurrogate.benchmark.task import FIDELITIES, Setting
 from omsurrogate.cfd.variables import COUNT
-from omsurrogate.optimization.case import solve
-from omsurrogate.optimization.case.case_file import read_case
+from omsurrogate.optimization.case.flows import analyses
+
+PROBLEMS = ("adodg2", "naca0012", "multipoint", "subsonic")
 
 
-def check(name: str) -> dict[str, object]:
-    folder, model = ROOT / "build" / "suite-standard" / name, load_model()
-    standard, fine = (Ledger(Builtin(mesh=mesh), folder=folder) for mesh in ("standard", "fine"))
-    result = solve.solve_verified(read_case(PROBLEMS[name]), model, standard)
-    checked = solve.check_on_fine_mesh(result, model, fine).fine
+def check(name: str, results: Results) -> dict[str, float]:
+    solvers = {fidelity: Builtin(*kind) for fidelity, kind in FIDELITIES.items()}
+    task, trial = Task(Setting.of(name, load_model(), solvers), 1), results.find(name, "verified")
+    airfoil = task.surrogate.airfoil(trial.x)
+    fine = analyses(task.problem, airfoil, load_model(), Builtin(mesh="fine"))
     return {
-        "standard_counts": result.mean(result.optimum, "cd") / COUNT,
-        "fine_counts": checked.failure or result.mean(checked.points, "cd") / COUNT,
+        "standard_counts": trial.result.objective / COUNT,
+        "fine_counts": task.problem.figure(fine) / COUNT,
     }
 
 
 if __name__ == "__main__":
-    record("fine_check", {name: check(name) for name in PROBLEMS})
+    stored = Results.read(RESULTS / "suite" / "benchmark.json")
+    record("fine_check", {name: check(name, stored) for name in PROBLEMS})

@@ -17,11 +17,12 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from common import ROOT, record
+from common import record
 
+from omsurrogate.benchmark.problems import PROBLEMS
 from omsurrogate.cfd.variables import COUNT
 
-PROBLEM = ROOT / "benchmarks" / "problems" / "adodg2.toml"
+PROBLEM = PROBLEMS["adodg2"]
 FASTER, COUNTS_APART = 6.0, 1.0
 
 

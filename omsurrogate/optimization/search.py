@@ -125,10 +125,8 @@ class Search:
 
     def with_slopes(self, state: State, multipliers: Array | None) -> State | None:
         """Solve the centre's adjoints. None if the budget has no room for them and a next step."""
-        wanted = self.verifier.adjoints_for(state.centre, multipliers)
-        if not self.affords(1 + PHASES.spare_checks, adjoints=len(wanted)):
+        if not self._learn_slopes(state.centre, multipliers):
             return None
-        self.verifier.learn_slopes(state.centre, wanted)
         return replace(state, local=self._local_model(state.centre), slopes=Slopes.OWN)
 
     def record(self, verdict: Verdict, proposal: Proposal, point: Point) -> None:
@@ -152,6 +150,14 @@ class Search:
         """A step that promises less is not worth a check."""
         return self.tolerance * self.objective_size(state)
 
+    def _learn_slopes(self, point: Point, multipliers: Array | None) -> bool:
+        for fewest in (False, True):
+            wanted = self.verifier.adjoints_for(point, multipliers, fewest)
+            if self.affords(1 + PHASES.spare_checks, adjoints=len(wanted)):
+                self.verifier.learn_slopes(point, wanted)
+                return True
+        return False
+
     def _wall_before(self, point: Point, proposal: Proposal) -> Array | None:
         """A plane through the centre, which keeps later steps from what spoiled this one.
 
@@ -160,10 +166,8 @@ class Search:
         is that direction. Closing it spares the others a smaller radius.
         """
         self.verifier.learn_moves(point)
-        wanted = self.verifier.adjoints_for(point, proposal.multipliers)
-        if not self.affords(1 + PHASES.spare_checks, adjoints=len(wanted)):
+        if not self._learn_slopes(point, proposal.multipliers):
             return None
-        self.verifier.learn_slopes(point, wanted)
         self.verifier.return_to(point)
         normal = proposal.multipliers @ (self.design.jacobian() - proposal.jacobian)
         is_ahead = normal @ (point.x - proposal.centre.x) > 0

@@ -165,18 +165,19 @@ class Verifier:
             correction.add_moves(point.observed[correction], moves)
 
     def adjoints_for(
-        self, point: Point, multipliers: Array | None
+        self, point: Point, multipliers: Array | None, fewest: bool = False
     ) -> list[tuple[Solution, Weights]]:
         """The adjoints that are worth solving at ``point``.
 
-        Where adjoints are cheap, each output that some response depends on gets its own. So it does
-        outside the model's domain, or with no ``multipliers``. Otherwise the network's slopes are
-        good enough to follow the constraints, and one adjoint of the Lagrangian shows the optimum.
+        Outside the model's domain, or with no ``multipliers``, each output that some response
+        depends on gets its own. So it does where adjoints are cheap, unless the ``fewest`` are
+        wanted. Otherwise the network's slopes follow the constraints well enough, and one adjoint
+        of the Lagrangian shows where the optimum is.
         """
         known, wanted = self._ledger.differentiable, []
         for one, effects in zip(point.observations, self._effects(point), strict=True):
             used = {name: effect for name, effect in effects.items() if effect.any()}
-            if multipliers is None or one.margin < 0 or self.has_cheap_adjoints:
+            if multipliers is None or one.margin < 0 or (self.has_cheap_adjoints and not fewest):
                 names = ["cl"] * bool(used and "cl" in one.conditions) + list(used)
                 wanted += [(one.solution, {name: 1.0}) for name in names if name in known]
             elif weights := _of_lagrangian(one, used, multipliers, known):

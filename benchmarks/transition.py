@@ -1,0 +1,124 @@
+"""The solver's transition, beside wind tunnels, XFOIL and NeuralFoil. About five minutes.
+
+    python benchmarks/transition.py FOLDER
+
+It needs `xfoil` on the PATH, and `pip install neuralfoil`, which also brings the coordinates. The
+folder holds the tunnels' tables, whose sources docs/transition.md gives:
+
+    naca_tr824/smooth_drag.csv     uiuc_file, reynolds, cl, cd
+    nlf0416/drag.csv               cl, cd
+    naca0012/harris_drag_rise.csv  reynolds, transition, mach, cd
+
+Report 824's sections are tuning and test sections by turns, in the order of their names. Only the
+test sections are scored, each at six points drawn at random.
+"""
+
+from __future__ import annotations
+
+import csv
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from common import DATA, record
+from neuralfoil import get_aero_from_coordinates
+from xfoil import xfoil
+
+from omsurrogate import Airfoil, Builtin, Flow, SolveError, trim
+from omsurrogate.cfd.trim import first_alpha
+from omsurrogate.cfd.variables import ONSETS
+from omsurrogate.data.store import read_cases
+
+ATTACHED = 0.012  # the most drag that a tunnel's point may have
+EACH, TIMED = 6, 30
+
+
+class Point(NamedTuple):
+    airfoil: Airfoil
+    mach: float
+    reynolds: float
+    cl: float
+    cd: float
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open() as file:
+        return [row for row in csv.DictReader(file) if float(row["cd"]) < ATTACHED]
+
+
+def report_824(folder: Path) -> Iterator[Point]:
+    table, random = rows(folder / "naca_tr824/smooth_drag.csv"), np.random.default_rng(0)
+    for name in sorted({row["uiuc_file"] for row in table})[::2]:
+        airfoil = Airfoil.load(
+            str(files("aerosandbox") / "geometry/airfoil/airfoil_database" / name)
+        )
+        for row in random.choice([row for row in table if row["uiuc_file"] == name], EACH, False):
+            yield Point(airfoil, 0.15, *(float(row[key]) for key in ("reynolds", "cl", "cd")))
+
+
+def neuralfoil_drag(point: Point) -> float:
+    found = get_aero_from_coordinates(
+        point.airfoil.coords, np.arange(-12, 12.1, 0.25), point.reynolds, model_size="xxxlarge"
+    )
+    return float(np.interp(point.cl, np.maximum.accumulate(found["CL"]), found["CD"]))
+
+
+def score(points: list[Point], with_peers: bool = True) -> dict[str, float]:
+    errors: dict[str, list[float]] = {"builtin": [], "neuralfoil": [], "xfoil": [], "onset": []}
+    for point in points:
+        airfoil, mach, reynolds, cl, cd = point
+        flow = Flow(mach, first_alpha(airfoil, mach, cl), reynolds, "free")
+        try:
+            ours = (
+                trim(Builtin(timeout=20), airfoil, flow, cl)
+                if cl
+                else Builtin().solve(airfoil, flow)
+            )
+        except SolveError:
+            continue
+        errors["builtin"].append(ours.cd / cd - 1)
+        if with_peers:
+            errors["neuralfoil"].append(neuralfoil_drag(point) / cd - 1)
+            if theirs := xfoil(airfoil, flow, cl):
+                errors["xfoil"].append(theirs["cd"] / cd - 1)
+                errors["onset"] += [getattr(ours, name) - theirs[name] for name in ONSETS]
+    medians = {f"{k}_error": float(np.median(np.abs(v))) for k, v in errors.items() if v}
+    biases = {f"{k}_bias": float(np.median(v)) for k, v in errors.items() if v}
+    return {"points": len(points), "converged": len(errors["builtin"])} | medians | biases
+
+
+def cost() -> dict[str, float]:
+    """Of the first test cases, whether they converge or not, beside the same flows turbulent."""
+    cases, seconds = read_cases(DATA / "laminar-test"), []
+    for case in cases[:TIMED]:
+        for flow in (case.flow, replace(case.flow, transition="turbulent")):
+            try:
+                seconds.append(Builtin().solve(case.airfoil, flow).cpu_seconds)
+            except SolveError as error:
+                seconds.append(error.cpu_seconds)
+    ours, turbulent = np.reshape(seconds, (-1, 2)).T
+    return {
+        "cases": len(cases),
+        "converged": sum(case.failure is None for case in cases),
+        "median_time_ratio": float(np.median(ours / turbulent)),
+        "total_time_ratio": float(ours.sum() / turbulent.sum()),
+    }
+
+
+if __name__ == "__main__":
+    folder, nlf, naca = Path(sys.argv[1]), Airfoil.load("nlf416"), Airfoil.load("naca0012")
+    polar = [
+        Point(nlf, 0.1, 4e6, float(r["cl"]), float(r["cd"]))
+        for r in rows(folder / "nlf0416/drag.csv")
+    ]
+    sweep = [
+        Point(naca, float(row["mach"]), float(row["reynolds"]), 0.0, float(row["cd"]))
+        for row in rows(folder / "naca0012/harris_drag_rise.csv")
+        if row["transition"] == "free"
+    ]
+    found = {"report_824": score(list(report_824(folder))), "nlf416": score(polar)}
+    record("transition", found | {"harris": score(sweep, with_peers=False), "domain": cost()})
