@@ -68,7 +68,7 @@ def minimize_fuel(driver, nodes=101):
     for name, part in {"lift": lift, "aero": aero, "burn": burn, "tank": Tank(nodes)}.items():
         mission.add_subsystem(name, part, promotes=["*"])
     mission.nonlinear_solver = om.NonlinearBlockGS(atol=1e-3, rtol=0, maxiter=30, iprint=-1)
-    mission.linear_solver = om.DirectSolver()
+    mission.linear_solver = om.LinearBlockGS(atol=1e-14, rtol=1e-10, maxiter=30, iprint=-1)
 
     inner = [1, 2, 3, 4, 5, 8, 9, 10, 11, 12]
     model.add_design_var("shape", indices=inner, lower=-0.03, upper=0.03, ref=0.02)

@@ -13,6 +13,7 @@ from omsurrogate import (
     AirfoilMeasures,
     Builtin,
     FFDGeometry,
+    Flow,
     RANSAero,
     SurrogateAero,
     VerifiedDriver,
@@ -204,3 +205,19 @@ def test_representatives_interpolate_and_a_node_outside_the_domain_stands_alone(
     between = slice(min(chosen.nodes), max(chosen.nodes))
     assert (chosen.weights @ positions[chosen.nodes])[between] == pytest.approx(positions[between])
     assert len(Representatives.among(0 * positions, np.ones(30, bool), 4).nodes) == 1
+
+
+def test_many_flows_do_not_loosen_the_limit_on_each_lift():
+    def violated(count):
+        prob = om.Problem(driver=VerifiedDriver(solver=SkewedSolver(), max_solves=count))
+        aero = SurrogateAero(airfoil=Airfoil.load("rae2822"), num_nodes=count, alpha=2)
+        prob.model.add_subsystem("aero", aero, promotes=["*"])
+        prob.model.add_design_var("alpha", lower=0, upper=4)
+        prob.model.add_objective("cd", index=0)
+        lift = SkewedSolver().solve(Airfoil.load("rae2822"), Flow(0.5, 2, 1e7)).cl
+        prob.model.add_constraint("cl", equals=lift + errors[:count])
+        prob.setup().run_driver()
+        return len(prob.driver.outcome.checks[0].violated)
+
+    errors = np.array([3e-4, 5e-5, *[0] * 7])
+    assert violated(1) == violated(9) == 1

@@ -20,7 +20,7 @@ from omsurrogate.optimization.optimizers import slsqp
 from omsurrogate.optimization.outcome import Outcome
 from omsurrogate.optimization.phases import optimize
 from omsurrogate.optimization.proposals import Proposer
-from omsurrogate.optimization.search import Search
+from omsurrogate.optimization.search import Search, Tolerance
 from omsurrogate.optimization.tuning import STEPS
 from omsurrogate.optimization.verifier import Verifier
 
@@ -29,10 +29,11 @@ class _Effort(NamedTuple):
     """The defaults of ``max_solves``, for each flow, and of ``tolerance``."""
 
     solves: int
-    tolerance: float
+    tolerance: Tolerance
 
 
-USUAL, WITH_CHEAP_ADJOINTS = _Effort(30, 4e-3), _Effort(60, 2.5e-3)
+USUAL = _Effort(30, Tolerance(4e-3, 4e-3))
+WITH_CHEAP_ADJOINTS = _Effort(60, Tolerance(2.5e-3, 1e-3))
 COMPLETIONS = 5  # solves of each node that has a representative, in the default budget
 
 
@@ -62,7 +63,7 @@ class VerifiedDriver(NamedDriver):
         Where solves are stored. By default, ``solves`` in the problem's output folder.
     tolerance : float
         The run ends when a step promises less than removing this share of the drag would gain.
-        By default it is 0.0025 with the built-in solver, and 0.004 with others.
+        By default it is 0.004. With the built-in solver it is 0.0025, or 0.001 in subsonic flow.
     on_check : callable
         Called with each `Check` as it ends.
 
@@ -139,6 +140,7 @@ class VerifiedDriver(NamedDriver):
         verifier = Verifier(design, self._new_corrections(design, ledger), ledger)
         optimizer, solves = options["optimizer"] or _quick_slsqp(), options["max_solves"]
         effort = WITH_CHEAP_ADJOINTS if ledger.has_cheap_adjoints else USUAL
+        tolerance = options["tolerance"]
         verifier.choose_nodes()
         usual = effort.solves * verifier.flows + COMPLETIONS * verifier.unsolved
         search = Search(
@@ -147,7 +149,7 @@ class VerifiedDriver(NamedDriver):
             Proposer(design, verifier, optimizer, options["verify_every"]),
             Budget(ledger, solves or usual, options["max_seconds"]),
             Log(ledger, options["on_check"]),
-            effort.tolerance if options["tolerance"] is None else options["tolerance"],
+            effort.tolerance if tolerance is None else Tolerance(tolerance, tolerance),
         )
         try:
             self.outcome = optimize(search)

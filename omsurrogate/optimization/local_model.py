@@ -21,6 +21,8 @@ class LocalModel:
         Takes a step in ``x`` to the change in position.
     jacobian
         Of the responses at the design.
+    flows
+        The number of them that ``shifts`` is a root mean square over.
 
     Attributes
     ----------
@@ -36,7 +38,9 @@ class LocalModel:
         its target, or is solved again from a cold start, still meets the user's own.
     """
 
-    def __init__(self, design: Design, x: Array, shifts: Array, jacobian: Array) -> None:
+    def __init__(
+        self, design: Design, x: Array, shifts: Array, jacobian: Array, flows: int = 1
+    ) -> None:
         self._design = design
         span = design.x_upper - design.x_lower
         span = np.where(np.isfinite(span), span, np.maximum(np.abs(x), 1))
@@ -48,7 +52,8 @@ class LocalModel:
         self.trusted = np.vstack([shifts, travel * shifts.any(axis=0)])
         self.scales = np.maximum(np.linalg.norm(jacobian @ self.to_x, axis=1), 1e-12)
 
-        self._tolerance = MERIT.feasible_distance * self.scales[1:]
+        # One flow's own alpha counts for less in the mean of many, but its lift is held as closely.
+        self._tolerance = MERIT.feasible_distance * self.scales[1:] / flows**0.5
         room = design.upper - design.lower
         margin = np.minimum(2 * self._tolerance, room / 2)
         self.lower, self.upper = design.lower + margin, design.upper - margin

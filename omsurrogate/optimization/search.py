@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 import openmdao.api as om
@@ -31,6 +32,17 @@ class Slopes(Enum):
     NEARBY = auto()
     """Those of the centre before, from which a step of slight gain led here."""
     OWN = auto()
+
+
+class Tolerance(NamedTuple):
+    """The least gain that is worth a check, as a share of the drag.
+
+    Without a shock, the optimum lies in a long, flat valley. The network makes that too short, and
+    so promises about half of what is left, and checks there are quick and seldom rejected.
+    """
+
+    transonic: float
+    subsonic: float
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class Search:
     proposer: Proposer
     budget: Budget
     log: Log
-    tolerance: float
+    tolerance: Tolerance
 
     def start(self) -> State:
         """Solve the first design. Raises `SolveError` if that fails."""
@@ -148,7 +160,8 @@ class Search:
 
     def least_gain(self, state: State) -> float:
         """A step that promises less is not worth a check."""
-        return self.tolerance * self.objective_size(state)
+        share = self.tolerance.subsonic if state.centre.is_subsonic else self.tolerance.transonic
+        return share * self.objective_size(state)
 
     def _learn_slopes(self, point: Point, multipliers: Array | None) -> bool:
         for fewest in (False, True):
@@ -179,4 +192,5 @@ class Search:
 
     def _local_model(self, point: Point) -> LocalModel:
         self.verifier.return_to(point)
-        return LocalModel(self.design, point.x, point.shifts, self.design.jacobian())
+        slopes = self.design.jacobian()
+        return LocalModel(self.design, point.x, point.shifts, slopes, len(point.observations))

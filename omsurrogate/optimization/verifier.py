@@ -67,6 +67,12 @@ class Point:
         return all(len(some) == c.aero.node_count for c, some in self.observed.items())
 
     @property
+    def is_subsonic(self) -> bool:
+        """Whether each flow is so on all of its wall."""
+        solutions = (one.solution for one in self.observations)
+        return all(one.cp.min() > sonic_cp(one.flow.mach) for one in solutions)
+
+    @property
     def margin(self) -> float:
         """The least of the nodes' margins to the edges of their models' domains."""
         return min(one.margin for one in self.observations)
