@@ -20,6 +20,9 @@ _NAMED = {TURBULENT: 0.0, FREE: 1.0}
 
 
 def trips_of(given: Transition) -> tuple[float, float]:
+    """The x/c by which the upper and the lower surface are turbulent."""
+    if isinstance(given, str) and given in _NAMED:
+        return _NAMED[given], _NAMED[given]
     parts = re.split(r"\s*[,;]\s*|\s+", given.strip().lower()) if isinstance(given, str) else given
     try:
         trips = [_trip(part) for part in np.array(parts, object).ravel()]

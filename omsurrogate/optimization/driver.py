@@ -98,11 +98,7 @@ class VerifiedDriver(NamedDriver):
             desc="The driver that searches the corrected surrogate; SLSQP by default.",
         )
         for name, kind, meaning in (
-            (
-                "max_solves",
-                int,
-                "Flow and adjoint solves; by default, by the solver and the flows.",
-            ),
+            ("max_solves", int, "Flow and adjoint solves; 30 or 60 for each flow by default."),
             ("max_seconds", (int, float), "Time on the clock; no limit by default."),
             ("verify_every", int, "The most iterations of the optimizer between two checks."),
             ("representatives", int, "The most nodes of one surrogate that a check solves."),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.optimization.design import Design
@@ -21,11 +22,11 @@ class Log:
     def add(
         self, verdict: Verdict, predicted: float, step: float, point: Point, violated: list[str]
     ) -> None:
-        verified, estimate = (
-            (point.objective, None) if point.is_complete else (None, point.objective)
-        )
-        found = verified, violated, step, Cost.of(self._ledger), point.solutions, None, estimate
-        self._solved[point] = self._append(Check(len(self._checks), verdict, predicted, *found))
+        found = point.objective, violated, step, Cost.of(self._ledger), point.solutions
+        check = Check(len(self._checks), verdict, predicted, *found)
+        if not point.is_complete:
+            check = replace(check, verified=None, estimate=point.objective)
+        self._solved[point] = self._append(check)
 
     def add_failure(self, predicted: float, step: float, failure: str) -> None:
         cost = Cost.of(self._ledger)

@@ -95,10 +95,8 @@ class Check:
         return any(solution.largely_separated for solution in self.solutions.values())
 
     def __str__(self) -> str:
-        found = (
-            self.failure
-            or f"{'estimated' if self.verified is None else 'verified'} {self.objective:.6g}"
-        )
+        how = "estimated" if self.verified is None else "verified"
+        found = self.failure if self.objective is None else f"{how} {self.objective:.6g}"
         verdict = self.verdict + ", largely separated" * self.largely_separated
         return f"check {self.number}: predicted {self.predicted:.6g}, {found}, {verdict}"
 
