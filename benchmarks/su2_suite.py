@@ -4,7 +4,7 @@
 
 The direct runs on SU2 take hours, so those of 0.1.0 are repriced. results/su2-direct.json has
 what each took to come within a count of its own optimum, and what its first solves took, which
-trimmed the baseline. Those solves are run again here, and the whole run is scaled as they are. Both
+trimmed the baseline. That trim is run again here, and the whole run is scaled as its time is. Both
 sides include that trim. It exits with 1 if the target is missed.
 """
 

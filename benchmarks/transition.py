@@ -101,7 +101,10 @@ def cost() -> dict[str, float]:
             except SolveError as error:
                 seconds.append(error.cpu_seconds)
     ours, turbulent = np.reshape(seconds, (-1, 2)).T
+    sampled = [case for folder in DATA.glob("laminar-*") for case in read_cases(folder)]
     return {
+        "sampled": len(sampled),
+        "within_step_limit": sum(case.failure is None for case in sampled),
         "cases": len(cases),
         "converged": sum(case.failure is None for case in cases),
         "median_time_ratio": float(np.median(ours / turbulent)),

@@ -72,8 +72,10 @@ def test_outputs_share_one_linearization_and_sums_are_linear(rae, monkeypatch):
     parts = [EULER.gradient(solution, of).mach for of in ("cl", "cd", "cm")]
     assert EULER.gradient(solution, weights).mach == pytest.approx(np.dot(weights, parts), 1e-4)
     assert len(made) == 1
-    with pytest.raises(InputError, match="cd_friction"):
+    with pytest.raises(InputError, match="129 weights"):
         EULER.gradient(solution, "cp")
+    with pytest.raises(InputError, match="cd_friction"):
+        EULER.gradient(solution, "cf")
     with pytest.raises(InputError, match="not on the mesh"):
         RANS.gradient(solution, "cd")
 

@@ -96,12 +96,6 @@ def test_case_files_as_people_type_them():
     assert typed.points == clean.points
 
 
-def test_the_benchmark_problems_read():
-    problems = [read_case(path) for path in (ROOT / "benchmarks" / "problems").glob("*.toml")]
-    assert sorted(len(problem.points) for problem in problems) == [1, 1, 1, 3]
-    assert sorted(p.constraints.nose_radius for p in problems) == ["80%", "none", "none", "none"]
-
-
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

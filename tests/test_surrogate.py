@@ -88,7 +88,7 @@ def test_derivatives_are_those_of_the_prediction(model):
     above, below = (
         model.predict(
             Airfoil(airfoil.coords + sign * bump),
-            **{name: value + sign * steps[name] for name, value in vars(flow).items()},
+            **{name: value + sign * steps[name] for name, value in flow.inputs.items()},
         )
         for sign in (1, -1)
     )

@@ -99,7 +99,7 @@ def test_a_trip_acts_only_ahead_of_the_free_onset_and_on_its_own_surface(nlf):
 def test_the_adjoint_follows_the_onsets(name, flow):
     airfoil = Airfoil.load(name)
     bump = 1e-5 * np.outer(np.sin(3 * np.pi * airfoil.coords[:, 0]), [0, 1])
-    steps = {"mach": 1e-4, "alpha": 1e-2, "reynolds": -1e4}
+    steps = {"mach": 1e-4, "alpha": 1e-2 if flow.mach < 0.5 else 2e-3, "reynolds": -1e4}
     solution, ends = COARSE.solve(airfoil, flow), []
     for way in (1, -1):
         moved = replace(flow, **{key: getattr(flow, key) + way * h for key, h in steps.items()})
