@@ -22,9 +22,9 @@ DATA, TABLE, FIGURE = "benchmark.json", "benchmark.txt", "benchmark.png"
 
 
 def benchmark(
-    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, Argument(hidden=True, metavar="NAME")] = None,
     problems: Annotated[
-        list[str] | None, Option(help="Their names, with commas; all by default.")
+        list[str] | None, Option(metavar="NAME", help="Their names, with commas; all by default.")
     ] = None,
     methods: Annotated[
         list[str] | None,
