@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -49,5 +50,6 @@ def reference_file(name: str) -> Path:
     return PROBLEMS[name].with_suffix(".json")
 
 
+@cache
 def reference(name: str) -> Reference:
     return msgspec.json.decode(reference_file(name).read_bytes(), type=Reference)
