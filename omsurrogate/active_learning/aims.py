@@ -14,7 +14,7 @@ from omsurrogate.active_learning.problems import random_problem
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.arrays import Named
 from omsurrogate.cfd.flow import Flow
-from omsurrogate.cfd.variables import INPUTS
+from omsurrogate.cfd.transition import TURBULENT
 from omsurrogate.data.cage import CageSpace
 from omsurrogate.data.campaign import Campaign
 from omsurrogate.data.cases import Case
@@ -29,6 +29,7 @@ from omsurrogate.surrogate.inputs import network_inputs
 from omsurrogate.surrogate.model import Model
 
 LEAST_MARGIN = -0.05  # optima may lie just outside the domain, so that its edge is trained too
+LAMINAR_CAUTION = 0.3
 MAX_TRIES = 20  # problems for one optimum
 WORST_SHARE = 0.15  # of the validation cases
 _NUMBERS_PER_ROUND = 10_000_000
@@ -66,14 +67,16 @@ class Chooser:
         return nearby(*chosen, random) if member >= len(flows) else chosen
 
     def _find_optimum(self, campaign: Campaign, number: int) -> tuple[Airfoil, list[Flow]]:
+        # With no caution, a laminar optimum is often a shape that no flow follows.
+        caution = LAMINAR_CAUTION if campaign.transitions else 0.0
         for attempt in range(MAX_TRIES):
             own = number + attempt * (_NUMBERS_PER_ROUND // MAX_TRIES)
             with suppress(InputError):
                 found = model_optimum(
-                    *problem_of(campaign, own, self._model), self._model, 0.0, LEAST_MARGIN
+                    *problem_of(campaign, own, self._model), self._model, caution, LEAST_MARGIN
                 )
                 if found and _may_train_on(found[0], campaign):
-                    _storable(network_inputs(found[0].section, vars(found[1][0])), "")  # or raise
+                    _storable(network_inputs(found[0].section, found[1][0].inputs), "")  # or raise
                     return found
         raise InputError(
             f"The model found no optimum in {MAX_TRIES} random problems. Check that the campaign's "
@@ -84,10 +87,10 @@ class Chooser:
         """By the errors in lift and in drag, each over its median."""
         cases = [case for case in self._cases if case.campaign == campaign and not case.failure]
         physics = cases[0].physics if cases else "rans"
-        examples = Examples.select(cases, physics, "validation").at_least(2, f"in {campaign}")
-        network = self._model.in_numpy
-        network = network.base_alone() if physics == "euler" else network
-        predicted = network(examples.inputs)
+        transition = any(case.transition != TURBULENT for case in cases)
+        examples = Examples.select(cases, physics, "validation", (), transition)
+        inputs, model = examples.at_least(2, f"in {campaign}").inputs, self._model
+        predicted = (model.in_numpy.base_alone() if physics == "euler" else model.evaluate)(inputs)
         errors = [np.abs(predicted[name] - examples.outputs[name]) for name in ("cl", "cd")]
         order = np.argsort(-sum(error / np.median(error) for error in errors))
         return [cases[index] for index in order[: math.ceil(WORST_SHARE * len(cases))]]
@@ -98,7 +101,10 @@ def problem_of(
 ) -> tuple[DesignProblem, list[Analysis]]:
     """The `random_problem` of this number. It is the same for campaigns of one seed and space."""
     space, seed = campaign.space, campaign.seed
-    start = draw(space, "rans", seed, number) if isinstance(space, Space) else campaign.draw(number)
+    if isinstance(space, Space) and campaign.solver.physics == "euler":
+        start = draw(space, "rans", seed, number)
+    else:
+        start = campaign.draw(number)
     return random_problem(*start, model, np.random.default_rng([seed, number, 3]))
 
 
@@ -116,4 +122,4 @@ def _storable(inputs: Named, name: str) -> tuple[Airfoil, Flow]:
     sides = inputs["ordinates"].reshape(2, len(STATIONS), -1)[..., -1]
     overlap = max(sides[1, -1] - sides[0, -1], 0)
     sides = sides + overlap / 2 * np.outer([1, -1], STATIONS)
-    return storable(sides, name), Flow(**{key: float(inputs[key]) for key in INPUTS})
+    return storable(sides, name), Flow.of(inputs)

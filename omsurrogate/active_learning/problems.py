@@ -61,18 +61,19 @@ def random_problem(
         flows.append(replace(flow, mach=float(mach), alpha=flow.alpha + alpha))
     starts = [Analysis.predicted(model, airfoil, one) for one in flows]
     room = random.uniform(*CM_LIMIT)
+    is_spread = not flow.is_turbulent and random.random() < 0.5
     points = [
-        OperatingPoint(
-            start.flow.mach,
-            flow.reynolds,
-            cl=start.cl,
+        replace(
+            OperatingPoint.at_lift(start.flow, start.cl),
             weight=float(weight),
             cm_min=start.cm + room if has["moment limit"] else None,
+            # Half are without the default spread, since those lead a network furthest astray.
+            cl_spread=None if is_spread else 0.0,
         )
         for start, weight in zip(starts, random.dirichlet([3] * len(flows)), strict=True)
     ]
     constraints = _constraints(has, random)
-    if "separation" in model.outputs:  # a model without it has not been taught stall
+    if "separation" in model.outputs and flow.is_turbulent:  # no others have been taught stall
         if has["separation limit"]:
             most, lift = f"{random.uniform(50, 200):.0f}%", TURN * starts[0].cl
             points.append(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from omsurrogate.active_learning.aims import Chooser
 from omsurrogate.data.campaign import Campaign, collecting
@@ -11,6 +11,7 @@ from omsurrogate.data.cases import Case
 from omsurrogate.data.plan import Plan
 from omsurrogate.data.store import read_cases
 from omsurrogate.data.workers import Workers
+from omsurrogate.errors import InputError
 from omsurrogate.settings import check_keys, convert
 from omsurrogate.surrogate import training
 from omsurrogate.surrogate.examples import Examples
@@ -21,30 +22,42 @@ from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 
 @dataclass(frozen=True)
 class _Training:
-    """Each round's model starts from ``start``: a model, or the settings of a new base."""
+    """Each round's model starts from ``start``: a model, or the settings of a new base.
+
+    ``laminar`` is the adapter for transition, which only a round that aims such cases needs.
+    """
 
     start: Model | BaseSettings
     adapter: AdapterSettings
+    laminar: AdapterSettings
 
     @classmethod
     def of(cls, plan: Plan) -> _Training:
         table, where = plan.training, f"{plan.path}, [training]"
-        check_keys(table, ["model", "base", "adapter"], where)
+        check_keys(table, ["model", "base", "adapter", "laminar"], where)
         adapter = convert(table.get("adapter", {}), AdapterSettings, where)
+        laminar = convert(table.get("laminar", {}), AdapterSettings, where)
+        adapters = adapter, replace(laminar, transition=True)
         if "base" in table:
-            return cls(convert(table["base"], BaseSettings, where), adapter)
+            return cls(convert(table["base"], BaseSettings, where), *adapters)
         name = str(table.get("model", "default"))
         beside = plan.path.parent / name
-        return cls(load_model(beside if beside.is_file() else name), adapter)
+        return cls(load_model(beside if beside.is_file() else name), *adapters)
 
-    def model(self, cases: Sequence[Case]) -> Model:
+    def model(self, cases: Sequence[Case], with_transition: bool) -> Model:
         model = self.start
         if isinstance(model, BaseSettings):
             model = training.train(*Examples.for_training(cases, model.physics), model)
-        examples, validation = Examples.for_training(cases, self.adapter.physics)
-        if len(examples.finest()) < training.MIN_CASES:
-            return model
-        return training.transfer(model, examples, validation, self.adapter)
+        for adapter in [self.adapter] + [self.laminar] * with_transition:
+            examples, validation = Examples.for_training(cases, adapter.physics, adapter.transition)
+            if len(examples.finest()) >= training.MIN_CASES:
+                model = training.transfer(model, examples, validation, adapter)
+        if with_transition and model.laminar is None:
+            raise InputError(
+                "An aimed campaign has transition, and the model does not predict it. "
+                "Add a campaign with `ncrit` and no `aim`, for it to learn from."
+            )
+        return model
 
 
 def generate(
@@ -77,4 +90,5 @@ def generate(
                 continue
             on_round(number)
             cases = [case for campaign in campaigns for case in read_cases(folder / campaign.name)]
-            yield from collector.solve(wanted, Chooser(settings.model(cases), cases))
+            model = settings.model(cases, any(campaign.transitions for campaign, _ in wanted))
+            yield from collector.solve(wanted, Chooser(model, cases))

@@ -10,6 +10,7 @@ import numpy as np
 
 from omsurrogate.analysis.point import Analysis, Condition, analyze_at
 from omsurrogate.arrays import take
+from omsurrogate.cfd.flow import transition_inputs
 from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.errors import SolveError
@@ -66,11 +67,10 @@ def results_among(points: Sequence[Point]) -> list[Analysis]:
 
 
 def _predicted(model: Model, airfoil: Airfoil, conditions: Sequence[Condition]) -> list[Point]:
-    for condition in conditions:
-        model.check_transition(condition.flow(0.0))
     given = "alpha" if conditions[0].cl is None else "cl"
     rows = [(c.mach, c.reynolds_number, getattr(c, given)) for c in conditions]
     flows = dict(zip(("mach", "reynolds", given), np.array(rows, float).T.copy(), strict=True))
+    flows |= transition_inputs([condition.flow(0.0) for condition in conditions])
     found = Response(model, [airfoil.section], flows)
     with np.errstate(all="ignore"):  # a value that is not a number counts as outside
         inside = (model.domain.margins(found.quantities) >= 0).all(axis=1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,14 @@ import numpy as np
 from omsurrogate.analysis import envelope
 from omsurrogate.analysis.batch import Point, analyze_all, results_among
 from omsurrogate.analysis.boundaries import Reading
+from omsurrogate.analysis.bucket import Bucket, noisier, tripped
 from omsurrogate.analysis.grid import Grid
 from omsurrogate.analysis.point import Analysis, Condition
 from omsurrogate.analysis.polar import Polar
 from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.solver import Solver
+from omsurrogate.cfd.transition import TURBULENT
 from omsurrogate.cfd.variables import COUNT
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.model import Model
@@ -37,7 +39,7 @@ class Change:
     ----------
     name
         A key of `NOTICEABLE`.
-    mach, cl, reynolds
+    mach, cl, reynolds, transition, ncrit
         What was held. One that the quantity does not hold is None.
     uncertainty
         Of the difference: the root of the sum of the squares of the two predictions'.
@@ -49,6 +51,8 @@ class Change:
     mach: float | None
     cl: float | None
     reynolds: float
+    transition: str
+    ncrit: float | None
     verified: bool
     baseline: float | None
     optimum: float | None
@@ -72,12 +76,18 @@ class Curves(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """Of one section: the model's curves and map, any solved flows, and each of the quantities."""
+    """Of one section: the model's curves and map, any solved flows, and each of the quantities.
+
+    The curves and the map are of turbulent flow. A design that is clean has a ``bucket`` as well,
+    and the flows ``beside`` it belong to that.
+    """
 
     predicted: Curves
     solved: Curves
     map: Grid
     found: list[Reading | None]
+    beside: list[Point]
+    bucket: Bucket | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +132,7 @@ class OffDesign:
             The two sections' flows at that Clmax, if a solver has found them already.
         """
         flow, ledger = optimum.flow, None if solver is None else Ledger(solver)
-        design = Condition(flow.mach, flow.reynolds, round(optimum.cl, 3))
+        design = Condition.at_lift(flow, round(optimum.cl, 3))
         slow = low_speed or Flow(min(flow.mach, LOW_SPEED), 0, flow.reynolds)
         at_stall = Condition(slow.mach, slow.reynolds, alpha=0)
         before, after = (
@@ -132,11 +142,22 @@ class OffDesign:
             )
         )
         solved, fast = ledger is not None, ledger is not None and design.mach >= TRANSONIC
-        held: list[tuple[str, float | None, float | None, float, bool]] = [
-            ("cl_max", slow.mach, None, slow.reynolds, solved or stalls is not None),
-            ("buffet_cl", design.mach, None, flow.reynolds, fast),
-            ("divergence_mach", None, design.cl, flow.reynolds, fast),
-            *(("cd", at.mach, at.cl, flow.reynolds, solved) for at in _beside(design)),
+        held: list[tuple[str, float | None, float | None, float, str, float | None, bool]] = [
+            (
+                "cl_max",
+                slow.mach,
+                None,
+                slow.reynolds,
+                TURBULENT,
+                None,
+                solved or stalls is not None,
+            ),
+            ("buffet_cl", design.mach, None, flow.reynolds, TURBULENT, None, fast),
+            ("divergence_mach", None, design.cl, flow.reynolds, TURBULENT, None, fast),
+            *(
+                ("cd", at.mach, at.cl, flow.reynolds, at.flow(0.0).transition, at.ncrit, solved)
+                for at in _beside(design)
+            ),
         ]
         changes = [
             Change(*what, *_compared(*pair))
@@ -152,13 +173,16 @@ class OffDesign:
 
 
 def _beside(design: Condition) -> list[Condition]:
-    """Two points at 30% less and more lift, and two at a lower and a higher Mach number."""
-    mach, reynolds, cl = design.mach, design.reynolds, design.cl or 0
+    """Two points at 30% less and more lift, and two at a lower and a higher Mach number.
+
+    A design that is clean has two more: in noisier air, and tripped.
+    """
+    mach, cl = design.mach, design.cl or 0
     step = max(0.3 * abs(cl), 0.1)
     machs = (max(mach - 0.06, envelope.MACHS[0]), min(mach + 0.02, envelope.MACHS[-1]))
-    return [Condition(mach, reynolds, round(cl + way * step, 3)) for way in (-1, 1)] + [
-        Condition(round(other, 6), reynolds, cl) for other in machs
-    ]
+    points = [replace(design, cl=round(cl + way * step, 3)) for way in (-1, 1)]
+    points += [replace(design, mach=round(other, 6)) for other in machs]
+    return [*points, noisier(design), tripped(design)] if design.flow(0.0).is_clean else points
 
 
 def _survey(
@@ -185,14 +209,18 @@ def _survey(
         )
     beside = analyze_all(model, solver, airfoil, _beside(design))
     known = [at_stall] if at_stall else []
-    shown = polar.points + beside[:2], rise.points + beside[2:], slow.points + known
+    bucket = Bucket.of(model, airfoil, design) if design.flow(0.0).is_clean else None
+    alike = beside if design.flow(0.0).is_turbulent else []
+    shown = polar.points + alike[:2], rise.points + alike[2:], slow.points + known
     solved = Curves(*([p for p in results_among(points) if p.verified] for points in shown))
     stall = _output_at(at_stall, "cl") if at_stall else slow.stall()
     found = [stall, polar.buffet(), rise.divergence(), *(_output_at(p, "cd") for p in beside)]
     machs = np.linspace(max(mach - 0.14, 0.1), min(max(mach + 0.08, 0.65), 0.95), MAP_MACHS)
     alphas, held = envelope.model_alphas(model, airfoil, 0.5), Condition(mach, reynolds, alpha=0)
     grid = Grid.of(model, None, airfoil, held, machs.tolist(), alphas)
-    return Survey(Curves(*(curve.points for curve in predicted)), solved, grid, found)
+    return Survey(
+        Curves(*(curve.points for curve in predicted)), solved, grid, found, beside, bucket
+    )
 
 
 def _output_at(point: Point, name: str) -> Reading | None:

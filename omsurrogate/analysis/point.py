@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from omsurrogate.arrays import Array, Named, Values
 from omsurrogate.cfd.atmosphere import Length, reynolds_number
@@ -47,6 +49,12 @@ class Condition:
             raise InputError(
                 "`ncrit` has no effect on a turbulent flow. Give `transition` as free."
             )
+
+    @classmethod
+    def at_lift(cls, flow: Flow, cl: float) -> Self:
+        """That flow, with a lift in place of its alpha."""
+        ncrit = None if flow.is_turbulent else flow.ncrit
+        return cls(flow.mach, flow.reynolds, cl, transition=flow.transition, ncrit=ncrit)
 
     @property
     def reynolds_number(self) -> float:
@@ -117,8 +125,7 @@ class Analysis:
         cls, model: Model, airfoil: Airfoil, flow: Flow, anywhere: bool = False
     ) -> Analysis:
         """Raises `OutsideDomainError` outside the model's domain, unless ``anywhere``."""
-        model.check_transition(flow)
-        inputs = network_inputs(airfoil.section, flow.inputs)
+        inputs = network_inputs(airfoil.section, {k: np.float64(v) for k, v in flow.inputs.items()})
         found = model.assess(inputs).values if anywhere else model.checked(inputs)
         return cls.of_prediction(model, airfoil, flow, found)
 
@@ -160,7 +167,9 @@ class Analysis:
         return {name: None if values is None else values.tolist() for name, values in along.items()}
 
     def summary(self) -> dict[str, object]:
-        facts = {"verified": self.verified, "largely_separated": self.largely_separated}
+        facts: Named = {"verified": self.verified, "largely_separated": self.largely_separated}
+        if not self.flow.is_turbulent:
+            facts |= {"transition": self.flow.transition, "ncrit": self.flow.ncrit}
         return {**self.numbers(), **facts, **self.distributions()}
 
 
@@ -178,7 +187,8 @@ def analyze_at(
         return Analysis.of(solver.solve(airfoil, flow))
     guess, slope = condition.flow(-airfoil.section.pitch), None
     try:
-        guess = condition.flow(model.alpha_for(airfoil, guess.mach, condition.cl, guess.reynolds))
+        held = guess.reynolds, guess.transition, guess.ncrit
+        guess = condition.flow(model.alpha_for(airfoil, guess.mach, condition.cl, *held))
         if solver is None:
             return Analysis.predicted(model, airfoil, guess)
         if not getattr(solver, "solve_at_lift", None):

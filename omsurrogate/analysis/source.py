@@ -9,7 +9,7 @@ from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Solver
 from omsurrogate.cfd.transition import TURBULENT
-from omsurrogate.surrogate.model import Model
+from omsurrogate.surrogate.model import WITH_TRANSITION, Model
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,21 @@ class Source:
         Whether the flow is known to be turbulent from the leading edge. That is not known of a
         user's own solver, nor of a model that has learned from one.
     laminar
-        A flow with the transition of the results, if that is not turbulent.
+        A flow with each transition that the results have, unless they are all turbulent.
     """
 
     name: str
     model: str | None
     turbulent: bool
-    laminar: Flow | None = None
+    laminar: tuple[Flow, ...] = ()
 
     @classmethod
     def of(cls, model: Model, solver: Solver | None) -> Source:
         """``solver``, or the model if that is None."""
         if solver is not None:
             return cls.of_recipe(solver.recipe)
-        viscous = [recipe for recipe in model.trained_on if Recipe(recipe).physics != "euler"]
+        recipes = (Recipe(name.removesuffix(WITH_TRANSITION)) for name in model.trained_on)
+        viscous = [recipe for recipe in recipes if recipe.physics != "euler"]
         turbulent = model.physics == "rans" and _all_turbulent(viscous)
         return cls(f"{model.physics} surrogate", model.name, turbulent)
 
@@ -47,9 +48,12 @@ class Source:
     def of_recipe(cls, recipe: str) -> Source:
         return cls(str(recipe), None, _all_turbulent([recipe]))
 
-    def in_flow(self, flow: Flow) -> Source:
-        """For results that have the transition of this flow."""
-        return self if flow.is_turbulent else replace(self, turbulent=False, laminar=flow)
+    def in_flow(self, *flows: Flow) -> Source:
+        """For results that have the transitions of these flows."""
+        if all(flow.is_turbulent for flow in flows):
+            return self
+        kinds = {(flow.transition, flow.ncrit): flow for flow in flows}
+        return replace(self, turbulent=False, laminar=tuple(kinds.values()))
 
     @property
     def verified(self) -> bool:
@@ -63,7 +67,9 @@ class Source:
     @property
     def assumption(self) -> str:
         """A clause on the flow to append to a statement of the result; empty if none is known."""
-        if flow := self.laminar:
+        if len(self.laminar) > 1:
+            return ", with each point's own transition"
+        for flow in self.laminar:
             trips = " and trips at x/c {:g} above and {:g} below".format(*flow.trips)
             return f", with free transition at ncrit {flow.ncrit:g}" + trips * (min(flow.trips) < 1)
         return ", in fully turbulent flow" * self.turbulent
@@ -77,8 +83,10 @@ class Source:
         transition: dict[str, str | float | None] = {
             "transition": TURBULENT if self.turbulent else None
         }
-        if flow := self.laminar:
-            transition = {"transition": flow.transition, "ncrit": flow.ncrit}
+        if len(self.laminar) == 1:
+            transition = {"transition": self.laminar[0].transition, "ncrit": self.laminar[0].ncrit}
+        elif self.laminar:
+            transition = {"transition": "mixed"}
         return {"source": self.name, "model": self.model, **transition}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from omsurrogate.arrays import Array, Values
 from omsurrogate.cfd.recipe import Level
 from omsurrogate.cfd.transition import (
+    LAST_USUAL_TRIP,
     TRANSITION,
     TURBULENT,
     USUAL_NCRIT,
@@ -78,11 +79,17 @@ class Flow:
         return self.transition == TURBULENT
 
     @property
+    def is_clean(self) -> bool:
+        """Whether either surface may stay laminar past where trips usually are."""
+        return max(self.trips) > LAST_USUAL_TRIP
+
+    @property
     def inputs(self) -> dict[str, float]:
         """Its numbers by name. Unless it is turbulent, those of `TRANSITION` are among them."""
         own = {name: getattr(self, name) for name in INPUTS}
-        laminar = dict(zip(TRANSITION, (*self.trips, self.ncrit), strict=True))
-        return own if self.is_turbulent else own | laminar
+        if self.is_turbulent:
+            return own
+        return own | dict(zip(TRANSITION, (*self.trips, self.ncrit), strict=True))
 
     def has_transition_of(self, other: Flow) -> bool:
         return (self.transition, self.ncrit) == (other.transition, other.ncrit)
@@ -107,6 +114,18 @@ class Flow:
                 f"Reynolds number {self.reynolds:g} is out of range. "
                 "Give the full number, from 1e5 to 1e9, such as 6.5e6."
             )
+
+
+def inputs_of(flows: Sequence[Flow]) -> dict[str, Array]:
+    """Their `Flow.inputs` side by side. Those of `TRANSITION` are there if any flow has them."""
+    each = [flow.inputs for flow in flows]
+    names = max(each, key=len, default=INPUTS)
+    return {k: np.array([one.get(k, TRANSITION.get(k)) for one in each], float) for k in names}
+
+
+def transition_inputs(flows: Sequence[Flow]) -> dict[str, Array]:
+    """That part of `inputs_of` them. It is empty if all are turbulent."""
+    return {name: values for name, values in inputs_of(flows).items() if name in TRANSITION}
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from omsurrogate.arrays import Named, Values, library_of
 from omsurrogate.errors import InputError
 
 Transition: TypeAlias = Any
@@ -16,6 +17,8 @@ TURBULENT, FREE = "turbulent", "free"
 USUAL_NCRIT, NCRIT_LIMITS = 9.0, (1.0, 20.0)
 TRANSITION = {"trip_upper": 0.0, "trip_lower": 0.0, "ncrit": USUAL_NCRIT}
 """Its numbers by name, as a turbulent flow has them. The trips are both 1 for a free one."""
+USUAL_TRIP, LAST_USUAL_TRIP = 0.05, 0.1  # as x/c
+LAST_PLACE = 0.96  # of an onset, so that the wake is turbulent
 _NAMED = {TURBULENT: 0.0, FREE: 1.0}
 
 
@@ -43,9 +46,32 @@ def as_text(trips: tuple[float, float]) -> str:
     return next((name for name, trip in _NAMED.items() if trip == trips[0]), repr(trips[0]))
 
 
+def describe_transition(transition: Transition, ncrit: float) -> str:
+    """Of a flow that is not turbulent, in a few words."""
+    upper, lower = trips_of(transition)
+    trips = f"tripped at {upper:g}" + f" and {lower:g}" * (upper != lower)
+    return f"{FREE if upper == lower == 1 else trips} with ncrit {ncrit:g}"
+
+
 def check_ncrit(ncrit: float) -> None:
     if not NCRIT_LIMITS[0] <= ncrit <= NCRIT_LIMITS[1]:
         raise InputError(f"ncrit {ncrit:g} is out of range. Give 1 to 20; 9 is usual.")
+
+
+def place_of(x: Values) -> Values:
+    """The angle of the cosine spacing over pi: 0 at the nose, and 1 at the trailing edge."""
+    return library_of(x).arccos(1 - 2 * x) / np.pi
+
+
+def x_of(place: Values) -> Values:
+    return (1 - library_of(place).cos(np.pi * place)) / 2
+
+
+def is_laminar(inputs: Named) -> Values:
+    """For each flow, whether any of it may be. Inputs that lack `TRANSITION` are turbulent."""
+    if "ncrit" not in inputs:
+        return np.False_
+    return inputs["trip_upper"] + inputs["trip_lower"] > 0
 
 
 def _trip(part: Any) -> float:

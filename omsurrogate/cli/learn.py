@@ -75,13 +75,16 @@ def transfer(
         _settings(settings_file, AdapterSettings),
         _read(data),
     )
-    examples, validation = Examples.for_training(cases, settings.physics)
+    examples, validation = Examples.for_training(cases, settings.physics, settings.transition)
     with progress_bar(counted=False) as bar:
         on_progress = partial(bar.advance, bar.add_task("Adapting", total=1))
         adapted = training.transfer(start, examples, validation, settings, on_progress)
-    _save(adapted, cases, examples.recipe, out)
+    _save(adapted, cases, examples.recipe, out, settings.transition)
 
-    before, after = adapted.errors["before_transfer"], adapted.errors["held_out"]
+    before, after = (
+        adapted.errors[training.errors_key(name, settings.transition)]
+        for name in ("before_transfer", "held_out")
+    )
     worse = [label for name, label in _JUDGED.items() if after[name] > before[name]]
     if as_json:
         show({"before": before, "after": after, "worse": worse}, as_json)
@@ -102,6 +105,9 @@ def evaluate(
     data: Data,
     model: ModelName = "default",
     split: Annotated[SplitName, Option(help="The cases to measure on.")] = SplitName.test,
+    laminar: Annotated[
+        bool, Option("--laminar", help="Measure on the cases with transition instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model's errors against the cases of a data set."""
@@ -110,7 +116,7 @@ def evaluate(
     from omsurrogate.surrogate.files import load_model
 
     loaded = load_model(model)
-    examples = Examples.select(_read(data), loaded.physics, split.value).finest()
+    examples = Examples.select(_read(data), loaded.physics, split.value, (), laminar).finest()
     examples.at_least(1, f"in the {split} split (see --split)")
     title = f"Errors against {examples.recipe}, {split} split"
     show(metrics.evaluate(loaded, examples), as_json, title)
@@ -130,12 +136,15 @@ def _settings(path: Path | None, kind: type[_Settings]) -> _Settings:
     return convert(read_toml(path), kind, str(path)) if path else kind()
 
 
-def _save(model: Model, cases: list[Case], recipe: Recipe, out: Path) -> None:
+def _save(
+    model: Model, cases: list[Case], recipe: Recipe, out: Path, transition: bool = False
+) -> None:
     """Store the model with its test errors. They are not shown, so that they steer no tuning."""
     from omsurrogate.surrogate import metrics
     from omsurrogate.surrogate.examples import Examples
     from omsurrogate.surrogate.files import save_model
+    from omsurrogate.surrogate.training import errors_key
 
-    if test := Examples.select(cases, model.physics, "test", [recipe]):
-        model.errors["test"] = metrics.evaluate(model, test)
+    if test := Examples.select(cases, model.physics, "test", [recipe], transition):
+        model.errors[errors_key("test", transition)] = metrics.evaluate(model, test)
     save_model(model, out)

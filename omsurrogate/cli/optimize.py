@@ -6,6 +6,7 @@ import sys
 from contextlib import redirect_stdout
 from enum import StrEnum
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -46,6 +47,8 @@ def optimize(
     chord: options.Chord = None,
     cl: Annotated[float | None, Option(help="Lift coefficient to hold.")] = None,
     cm_min: Annotated[float | None, Option(help="Minimum Cm, nose-up positive.")] = None,
+    transition: Annotated[str | None, options.TRANSITION] = None,
+    ncrit: options.Ncrit = None,
     nose_radius: Annotated[
         str | None,
         Option(
@@ -102,19 +105,23 @@ def optimize(
 ) -> None:
     """Minimize drag: at one lift with no loss of area or nose radius, or as a case file says."""
     from omsurrogate.cfd.ledger import Ledger
+    from omsurrogate.cfd.solver import check_transition
     from omsurrogate.optimization.case import solve
     from omsurrogate.report.results import RESULTS, write_results
     from omsurrogate.surrogate.files import load_model
 
     stated = {"mach": mach, "reynolds": reynolds, "cl": cl, "cm_min": cm_min, "columns": columns}
     stated_as_text = {"altitude": altitude, "chord": chord, "nose_radius": nose_radius}
-    problem, out = _problem(airfoil, stated | stated_as_text, out)
+    laminar = {"transition": transition, "ncrit": ncrit}
+    problem, out = _problem(airfoil, stated | stated_as_text | laminar, out)
     network, cfd = load_model(model), options.solver(verify, mesh)
     if (fine_check or solve_off_design or vtk) and cfd is None:
         raise InputError(
             "--solve-off-design, --fine-check and --vtk need a solver. Leave out --verify none."
         )
     judge = options.solver(confirm, mesh) if confirm else None
+    for solver, flow in product(filter(None, (cfd, judge)), problem.flows):
+        check_transition(solver, flow)
     getattr(judge, "version", None)  # a missing SU2 is named now, and not after the search
     with claimed(out, RESULTS, overwrite, [model]):
         # An optimizer may print, and standard output is for the result alone.

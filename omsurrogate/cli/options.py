@@ -37,14 +37,13 @@ Altitude = Annotated[
     ),
 ]
 Chord = Annotated[str | None, Option(help="Chord length for --altitude, in metres or as in 8ft.")]
-Transition = Annotated[
-    str,
-    Option(
-        metavar="turbulent|free|X|X,Y",
-        help="X is the x/c of a trip on both surfaces, and X,Y of the upper and the lower one. "
-        "All but turbulent need --solver builtin.",
-    ),
-]
+TRANSITION = Option(
+    metavar="turbulent|free|X|X,Y",
+    help="X is the x/c of a trip on both surfaces, and X,Y of the upper and the lower one. "
+    "It is turbulent by default, and SU2 and ADflow take no other.",
+    show_default=False,
+)
+Transition = Annotated[str, TRANSITION]
 Ncrit = Annotated[float | None, Option(help="The critical N of free transition; 9 by default.")]
 SourceName = Annotated[
     Source, Option(help="Predict with the surrogate, or solve with a CFD solver.")

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 import openmdao.api as om
 
-from omsurrogate.arrays import Array, Named
-from omsurrogate.cfd.flow import Flow
+from omsurrogate.arrays import Array, Named, take
+from omsurrogate.cfd.flow import Flow, transition_inputs
+from omsurrogate.cfd.solver import Solver, check_transition
+from omsurrogate.cfd.transition import TURBULENT, USUAL_NCRIT, is_laminar
 from omsurrogate.cfd.variables import COEFFICIENTS, INPUTS, inputs_given, outputs_given, scalars
 from omsurrogate.components.internals import declare_partials_again, needed_by_totals
 from omsurrogate.components.surface import SurfaceComponent
@@ -34,6 +36,8 @@ class AeroComponent(SurfaceComponent):
         The inputs other than ``coords``, by name.
     results
         The outputs that a solver or a model gives, by name.
+    transitions
+        The `transition_inputs` of the nodes, which is empty if all are turbulent.
     declared
         The outputs whose partials are declared in full: see `Usage`.
     """
@@ -58,6 +62,8 @@ class AeroComponent(SurfaceComponent):
         )
         for name, variable in (INPUTS | inputs_given("cl")).items():
             declare(name, default=None, desc=f"Its first value; {variable.default:g} by default.")
+        declare("transition", default=TURBULENT, desc="As in Flow. A list has one for each node.")
+        declare("ncrit", default=USUAL_NCRIT, desc="As in Flow. A list has one for each node.")
 
     def add_variables(self, outputs: Sequence[str]) -> None:
         """Add the conditions and these outputs, with the uncertainties and the domain's margin."""
@@ -82,6 +88,8 @@ class AeroComponent(SurfaceComponent):
             values = np.full(self.node_count, first, dtype=float)
             self.add_input(name, values, units=condition.units, desc=condition.description)
 
+        self.transitions = self._transitions()
+
         self._sizes = {name: result.size for name, result in self.results.items()}
         for name, result in self.results.items():
             shape = (self.node_count, *result.shape) if count else result.shape or (1,)
@@ -94,6 +102,33 @@ class AeroComponent(SurfaceComponent):
             self._sizes[name] = 1
         self._usage, self._asked = Usage.watch(self), set(_USUALLY_USED)
         self.declared: list[str] = []
+
+    def _transitions(self) -> Named:
+        lists = []
+        for option in ("transition", "ncrit"):
+            given = self.options[option]
+            is_pair = option == "transition" and isinstance(given, tuple)
+            lists.append([given] if is_pair or np.isscalar(given) or given is None else list(given))
+            if len(lists[-1]) not in (1, self.node_count):
+                raise InputError(
+                    f"{self.msginfo}: {option} lists {len(given)} values, for {self.node_count} "
+                    'nodes. Give one for each. Write the trips of two surfaces as in "0.05,0.3".'
+                )
+        count = max(map(len, lists))
+        each = zip(*(some * (count // len(some)) for some in lists), strict=True)
+        inputs = transition_inputs([Flow(0.5, 0.0, 1e7, *pair) for pair in each])
+        return {name: np.resize(values, self.node_count) for name, values in inputs.items()}
+
+    def flow_at(self, inputs: Named, node: int) -> dict[str, float]:
+        """A node's conditions and its transition, as `solve_given` takes them."""
+        own = {name: inputs[name] for name in self.conditions} | self.transitions
+        return {name: values.item(node) for name, values in own.items()}
+
+    def check_solver(self, solver: Solver) -> None:
+        """Raise `InputError` if it cannot solve the transition of some node."""
+        if self.transitions:
+            first = take(self.transitions, is_laminar(self.transitions).argmax())
+            check_transition(solver, Flow.of(first | {"mach": 0.5, "alpha": 0, "reynolds": 1e7}))
 
     def varying_outputs(self) -> list[str]:
         """The outputs that depend on the inputs."""

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from omsurrogate.arrays import Named, Partials
 from omsurrogate.cfd.builtin import Builtin
-from omsurrogate.cfd.flow import Flow, Gradient, Solution
+from omsurrogate.cfd.flow import Gradient, Solution
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.parallel import in_parallel
-from omsurrogate.cfd.solver import check_transition
-from omsurrogate.cfd.transition import TRANSITION, TURBULENT, USUAL_NCRIT
 from omsurrogate.cfd.trim import at_given_lift, solve_given
 from omsurrogate.cfd.variables import INPUTS, scalars
 from omsurrogate.components.aero import AeroComponent
@@ -34,11 +31,8 @@ class RANSAero(AeroComponent):
     -------
     solver : Solver
         `Builtin()` by default. Give a `Ledger` to share one, or to store the solves.
-    num_nodes, given, mach, alpha, cl, reynolds, airfoil, units
-        As for `SurrogateAero`.
-    transition, ncrit
-        As in `Flow`: one for all nodes, or a list with one for each. Only the built-in solver takes
-        any but ``"turbulent"``.
+    num_nodes, given, mach, alpha, cl, reynolds, transition, ncrit, airfoil, units
+        As for `SurrogateAero`. Only the built-in solver takes a transition other than turbulent.
 
     Outputs
     -------
@@ -58,8 +52,6 @@ class RANSAero(AeroComponent):
     def initialize(self) -> None:
         super().initialize()
         self.options.declare("solver", default=Builtin(), recordable=False, desc="Solves the flow.")
-        self.options.declare("transition", default=TURBULENT, desc="A list has one for each node.")
-        self.options.declare("ncrit", default=USUAL_NCRIT, desc="A list has one for each node.")
 
     def setup(self) -> None:
         super().setup()
@@ -67,22 +59,7 @@ class RANSAero(AeroComponent):
         self.ledger = solver if isinstance(solver, Ledger) else Ledger(solver, warm=True)
         self.solutions: list[Solution] = []
         self.add_variables(self.ledger.outputs)
-        each = zip(self._for_each_node("transition"), self._for_each_node("ncrit"), strict=True)
-        flows = [Flow(0.5, 0.0, 1e7, *pair) for pair in each]
-        for flow in flows:
-            check_transition(self.ledger, flow)
-        self._transitions = [{k: v for k, v in f.inputs.items() if k in TRANSITION} for f in flows]
-
-    def _for_each_node(self, option: str) -> list[Any]:
-        given = self.options[option]
-        if not isinstance(given, list | np.ndarray):
-            return [given] * self.node_count
-        if len(given) != self.node_count:
-            raise InputError(
-                f"{self.msginfo}: {option} lists {len(given)} values, for {self.node_count} nodes. "
-                'Give one for each. Write the trips of two surfaces as in "0.05,0.3".'
-            )
-        return list(given)
+        self.check_solver(self.ledger)
 
     def varying_outputs(self) -> list[str]:
         return list(self.results)
@@ -101,10 +78,7 @@ class RANSAero(AeroComponent):
     def evaluate(self, inputs: Named) -> Evaluation:
         with self.as_analysis_error():
             self.check_conditions(inputs)
-            flows = [
-                {name: inputs[name].item(node) for name in self.conditions} | transition
-                for node, transition in enumerate(self._transitions)
-            ]
+            flows = [self.flow_at(inputs, node) for node in range(self.node_count)]
             cases = zip(self.airfoils(inputs["coords"]), flows, strict=True)
             self.solutions = in_parallel(
                 [partial(solve_given, self.ledger, *case) for case in cases]

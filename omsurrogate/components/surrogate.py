@@ -53,6 +53,8 @@ class SurrogateAero(AeroComponent):
         False gives a warning in place of the error outside the domain.
     mach, alpha, cl, reynolds : float or (N,)
         First values of those inputs: 0.5, 0, 0.5 and 1e7 by default.
+    transition, ncrit
+        As in `Flow`: one for all nodes, or a list with one for each.
     airfoil : Airfoil, or a list of N
         The value of ``coords``, if nothing is connected to it.
     units : str
@@ -99,6 +101,7 @@ class SurrogateAero(AeroComponent):
         self.model: Model = model if isinstance(model, Model) else load_model(model)
         self.correction: Correction | None = None
         self.add_variables(self.model.outputs)
+        self.model.check_transition(self.transitions)
         self._runs = Runs.of_problem_in_setup()
 
     def evaluate(self, inputs: Named) -> Evaluation:
@@ -112,7 +115,7 @@ class SurrogateAero(AeroComponent):
             verified = self.correction.verified(inputs, self._runs.optimizing)
             adjust = partial(self.correction.apply, verified)
         flows = {name: inputs[name] for name in self.conditions}
-        found = Response(self.model, sections, flows, adjust)
+        found = Response(self.model, sections, flows | self.transitions, adjust)
         values = {name: found.values[name] for name in self.varying_outputs()}
         if not all(np.isfinite(value).all() for value in values.values()):
             with self.as_analysis_error():

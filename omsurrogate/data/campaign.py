@@ -85,8 +85,6 @@ class Campaign:
             )
         if self.polar and self.solver.physics == "euler":
             raise InputError(f'{self.name} has `polars`, which seek stall. Give physics = "rans".')
-        if self.transitions and self.aim:
-            raise InputError(f"{self.name} has an `aim`, so its flows are the model's: turbulent.")
         if self.transitions:
             check_transition(self.solver, Flow(0.5, 0, 1e7, FREE))
 
@@ -96,9 +94,9 @@ class Campaign:
             airfoil, flow = draw(self.space, self.solver.physics, self.seed, index)
         else:
             airfoil, flow = self.space.draw(self.seed, index)
-        return airfoil, self.transitions.given_to(
-            flow, self.seed, index
-        ) if self.transitions else flow
+        if self.transitions:
+            flow = self.transitions.given_to(flow, self.seed, index)
+        return airfoil, flow
 
     def job(self, index: int, airfoil: Airfoil, flow: Flow) -> Callable[[], list[Case]]:
         """A call that solves that case or polar, in any process."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,7 +25,7 @@ KORN_FACTOR = 0.92  # drag divergence is near this Mach number less t/c and Cl/1
 _SCALARS = 10
 _DIMENSIONS = _SCALARS + 2 * BUMPS
 NEARBY_FLOW = (0.006, 0.25, 0.15)  # the spreads of Mach, alpha and log Reynolds in `nearby`
-NEARBY_BUMP = 0.004
+NEARBY_BUMP, LAMINAR_BUMP = 0.004, 0.0012  # the greater would end most laminar runs
 
 
 @dataclass(frozen=True)
@@ -88,15 +88,15 @@ def nearby(airfoil: Airfoil, flow: Flow, random: np.random.Generator) -> tuple[A
     """A case close to the given one, in the frame of its chord."""
     upper, lower = sides = airfoil.section.sample(STATIONS).imag
     size = random.uniform(0.3, 1.5)
-    bumps = (
-        size * NEARBY_BUMP * random.normal(size=(2, 2 * BUMPS)) @ bump_shapes(STATIONS, 2 * BUMPS)
-    )
+    height = NEARBY_BUMP if flow.is_turbulent else LAMINAR_BUMP
+    bumps = size * height * random.normal(size=(2, 2 * BUMPS)) @ bump_shapes(STATIONS, 2 * BUMPS)
     limit = (upper - lower).clip(min=0) / 4
     mach, alpha, log_reynolds = size * random.normal(scale=NEARBY_FLOW)
-    return storable(sides + bumps.clip(-limit, limit), airfoil.name), Flow(
-        float(np.clip(flow.mach + mach, *MACH_LIMITS)),
-        flow.alpha + airfoil.section.pitch + alpha,
-        float(np.clip(flow.reynolds * np.exp(log_reynolds), *REYNOLDS_LIMITS)),
+    return storable(sides + bumps.clip(-limit, limit), airfoil.name), replace(
+        flow,
+        mach=float(np.clip(flow.mach + mach, *MACH_LIMITS)),
+        alpha=flow.alpha + airfoil.section.pitch + alpha,
+        reynolds=float(np.clip(flow.reynolds * np.exp(log_reynolds), *REYNOLDS_LIMITS)),
     )
 
 

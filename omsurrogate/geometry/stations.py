@@ -17,6 +17,6 @@ def cosine_stations(count: int, nose: float = 1.0, tail: float = 1.0) -> Array:
     return (1 - np.cos(np.pi * angle)) / 2
 
 
-def surface_order(upper: Array, nose: float, lower: Array) -> Array:
+def surface_order(upper: np.ndarray, nose: float, lower: np.ndarray) -> np.ndarray:
     """Join values that run from nose to tail on each surface into one loop, upper surface first."""
     return np.concatenate([upper[::-1], [nose], lower])

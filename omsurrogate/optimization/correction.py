@@ -26,7 +26,7 @@ from omsurrogate.errors import InputError
 from omsurrogate.geometry.section import Section
 from omsurrogate.optimization.kriging import Interpolant, fit_kriging
 from omsurrogate.optimization.observation import Observation, from_corrected, to_corrected
-from omsurrogate.optimization.position import position_of, positions
+from omsurrogate.optimization.position import of_transition, position_of, positions
 from omsurrogate.optimization.representatives import MANY, USUAL_COUNT, Representatives
 from omsurrogate.optimization.tuning import FIT
 from omsurrogate.surrogate.response import Response
@@ -115,7 +115,9 @@ class Correction:
     def choose_nodes(self) -> None:
         """Choose any representatives, where the model last ran."""
         inside = self.aero.get_val("domain_margin") >= 0
-        self.representatives = Representatives.among(self.positions(), inside, self._most_nodes)
+        if inside.sum() > self._most_nodes:
+            places = np.column_stack([self.positions(), *of_transition(self.aero.transitions)])
+            self.representatives = Representatives.among(places, inside, self._most_nodes)
 
     def positions(self) -> Array:
         """Of each node, where the model last ran."""
@@ -138,7 +140,7 @@ class Correction:
         if not solutions:
             return []
         flows = {name: inputs[name][list(solutions)] for name in self.aero.conditions}
-        predicted = self._predict(list(solutions.values()), flows).values
+        predicted = self._predict(solutions, flows).values
         for row, (node, solution) in enumerate(solutions.items()):
             own = take(predicted, row)
             margin = float(own["domain_margin"])
@@ -156,7 +158,7 @@ class Correction:
     def add_moves(self, observations: Sequence[Observation], moves: Named) -> None:
         """``moves`` are the derivatives of `inputs`, with a last axis for the design variables."""
         flows = {k: np.array([o.conditions[k] for o in observations]) for k in self.aero.conditions}
-        found = self._predict([one.solution for one in observations], flows)
+        found = self._predict({one.node: one.solution for one in observations}, flows)
         slopes, count = found.derivatives(list(self.modelled)), moves["mach"].shape[-1]
         of_points = moves["coords"].reshape(-1, observations[0].solution.airfoil.coords.size, count)
         for row, observation in enumerate(observations):
@@ -251,10 +253,11 @@ class Correction:
             return np.eye(1, self.aero.node_count, node)[0]
         return self.representatives.weights[:, self.representatives.nodes.index(node)]
 
-    def _predict(self, solutions: Sequence[Solution], flows: Named) -> Response:
+    def _predict(self, by_node: Mapping[int, Solution], flows: Named) -> Response:
+        nodes, solutions = list(by_node), list(by_node.values())
         shared = self.aero.get_val("coords").ndim == 2
         sections = [one.airfoil.section for one in (solutions[:1] if shared else solutions)]
-        return Response(self.aero.model, sections, flows)
+        return Response(self.aero.model, sections, flows | take(self.aero.transitions, nodes))
 
     def _fit(self, observations: list[Observation]) -> Interpolant:
         anchor, *others = observations

@@ -19,6 +19,7 @@ from omsurrogate.geometry.encoding import SLOPES
 from omsurrogate.geometry.section import Section
 
 _SLOPES = torch.from_numpy(SLOPES)
+_TRANSITION_DEGREES = {"trip_upper": 10.0, "trip_lower": 10.0, "ncrit": 2.0}  # for each one's root
 
 
 def positions(inputs: Named) -> Tensor:
@@ -46,6 +47,11 @@ def shifts_of(section: Section, conditions: Mapping[str, float], moves: Named) -
     changes = {name: moves[name] + pitch * (name == "alpha") for name in flow}
     by_name = {name: rate.item() * changes[name] for name, rate in zip(flow, rates, strict=True)}
     return np.vstack([SLOPES.T @ ordinates, *(by_name[name] for name in _variables(flow))])
+
+
+def of_transition(inputs: Named) -> list[Array]:
+    """Further columns for any of `TRANSITION`. No design changes them, but they set nodes apart."""
+    return [_TRANSITION_DEGREES[name] * values**0.5 for name, values in inputs.items()]
 
 
 def _on_chord(section: Section, conditions: Mapping[str, float]) -> dict[str, Tensor]:

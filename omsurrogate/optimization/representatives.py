@@ -24,14 +24,12 @@ class Representatives(NamedTuple):
     weights: Array
 
     @classmethod
-    def among(cls, positions: Array, inside: np.ndarray, count: int) -> Representatives | None:
-        """The node nearest the middle of each of ``count`` clusters. None if that saves no solve.
+    def among(cls, positions: Array, inside: np.ndarray, count: int) -> Representatives:
+        """The node nearest the middle of each of ``count`` clusters.
 
         Between them the error is interpolated linearly in `position`, and beyond them it is held.
         A node that is not ``inside`` the model's domain stands for itself alone.
         """
-        if inside.sum() <= count:
-            return None
         usable, places = np.flatnonzero(inside), positions[inside].round(6)
         middles = np.unique(places, axis=0)
         if len(middles) > count:

@@ -90,6 +90,8 @@ class Verifier:
     def __init__(self, design: Design, corrections: Sequence[Correction], ledger: Ledger) -> None:
         self._design, self._corrections, self._ledger = design, corrections, ledger
         self._known_effects: dict[Point, list[Named]] = {}
+        for correction in corrections:
+            correction.aero.check_solver(ledger)
 
     @property
     def flows(self) -> int:
@@ -240,7 +242,7 @@ class Verifier:
         suctions = aero.get_val("cp").reshape(len(airfoils), -1).min(axis=1)
         before = {one.node: one for one in earlier}
         for node in sorted({*of.nodes} - {one.node for one in kept}):
-            conditions = {name: inputs[name].item(node) for name in aero.conditions}
+            conditions = aero.flow_at(inputs, node)
             guess = start = None
             if margins[node] >= 0:
                 guess = alphas.item(node)

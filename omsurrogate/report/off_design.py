@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from omsurrogate.analysis.off_design import Change, OffDesign
+from omsurrogate.cfd.transition import describe_transition
 from omsurrogate.cfd.variables import COUNT
 
 COLUMNS = ("baseline", "optimized", "change", "source", "")
@@ -20,6 +21,8 @@ def introduction(found: OffDesign) -> str:
         f"Both sections are compared around {found.design.describe()}. The curves and the maps are "
         f"predictions of the surrogate `{found.model}`, not verified, with gaps outside its domain."
     )
+    if not found.design.flow(0.0).is_turbulent:
+        text += " Those that name no transition are of turbulent flow."
     if found.recipe:
         text += f" The dots are solved by {found.recipe}, which took {found.flow_solves} solves."
     return text + f" Of those, {len(found.failures)} gave no result." * bool(found.failures)
@@ -54,11 +57,18 @@ def verdict(found: OffDesign) -> list[str]:
             f"{unknown} of {len(found.changes)} off-design quantities were not reached for both "
             "sections, and are not compared."
         )
+    tripped = found.changes[-1]
+    if found.optimum.bucket and _source(tripped) and not tripped.is_worse:
+        how = _source(tripped), *_values(tripped)
+        lines.append("Tripped, {}: Cd in counts went from {} to {}.".format(*how))
     return lines
 
 
 def _label(change: Change) -> str:
-    return _LABELS[change.name].format(**vars(change))
+    label = _LABELS[change.name].format(**vars(change))
+    if change.ncrit is None:
+        return label
+    return f"{label}, {describe_transition(change.transition, change.ncrit)}"
 
 
 def _source(change: Change) -> str:

@@ -138,6 +138,7 @@ def _elsewhere(found: OffDesign) -> dict[str, object]:
         "introduction": off_design.introduction(found),
         "columns": off_design.COLUMNS,
         "rows": off_design.rows(found),
+        "bucket": found.optimum.bucket and _data_url(off_design_plots.bucket_figure(found), "svg"),
         "curves": _data_url(off_design_plots.curves_figure(found), "svg"),
         "maps": _data_url(off_design_plots.map_figure(found), "svg"),
     }

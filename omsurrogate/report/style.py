@@ -16,6 +16,7 @@ LABELS = {
     "cd": "Cd, counts",
     "cm": "Cm",
     "mach": "Mach",
+    "ncrit": "Ncrit",
     "lift_to_drag": "L/D",
 }
 

@@ -16,8 +16,9 @@ _DRAGS = {
     "cd_pressure": "Pressure drag",
     "cd_mesh_error": "Mesh error in Cd",
 }
+_ONSETS = {"xtr_upper": "Upper onset", "xtr_lower": "Lower onset"}
 _ALONE = ("Uncertainty of Cl", "Uncertainty of Cm")  # too many columns for a table of points
-_IN_TERMINAL = ("Cd, counts", "Uncertainty of Cd, counts", "Cm", "Separation")
+_IN_TERMINAL = ("Cd, counts", "Uncertainty of Cd, counts", "Cm", "Separation", *_ONSETS.values())
 
 
 def headline(outcome: Outcome, gain: str, largely_separated: bool) -> str:
@@ -25,7 +26,8 @@ def headline(outcome: Outcome, gain: str, largely_separated: bool) -> str:
     if outcome.reason == "infeasible":
         return "No design met the constraints. These values are of the last one accepted."
     rough = " The flow is largely separated, so this is rough." * largely_separated
-    assumption = Source.of_recipe(outcome.recipe).assumption
+    flows = (solution.flow for solution in outcome.best.solutions.values())
+    assumption = Source.of_recipe(outcome.recipe).in_flow(*flows).assumption
     return f"Verified by {outcome.recipe}: {gain}{assumption}.{rough}"
 
 
@@ -46,7 +48,8 @@ def comparison(
 ) -> list[tuple[str, str, str]]:
     """Each quantity's name, and its value before and after. Several points go to `points`."""
     before, after = (
-        (_flow(some[0]) if len(some) == 1 else {}) | _shape(some[0]) for some in (baseline, optimum)
+        (_flow(some[0], _has_onsets(some)) if len(some) == 1 else {}) | _shape(some[0])
+        for some in (baseline, optimum)
     )
     return [(name, before[name], after[name]) for name in before]
 
@@ -57,7 +60,7 @@ def points(
     """A row for each of several points: each quantity before and after, by its label."""
     rows = []
     for pair in zip(baseline, optimum, strict=True) if len(optimum) > 1 else ():
-        before, after = map(_flow, pair)
+        before, after = (_flow(one, _has_onsets(optimum)) for one in pair)
         rows.append({name: (before[name], after[name]) for name in before if name not in _ALONE})
     return rows
 
@@ -96,7 +99,11 @@ def check_row(check: Check, unit: float) -> tuple[str, ...]:
     )
 
 
-def _flow(point: Analysis) -> dict[str, str]:
+def _has_onsets(points: Sequence[Analysis]) -> bool:
+    return not all(point.flow.is_turbulent for point in points)
+
+
+def _flow(point: Analysis, has_onsets: bool) -> dict[str, str]:
     numbers = point.numbers()
     rows = {
         "Cd, counts": f"{point.cd / COUNT:.2f}",
@@ -110,6 +117,8 @@ def _flow(point: Analysis) -> dict[str, str]:
     if "separation" in numbers:
         share, mark = numbers["separation"], " (largely separated)" * point.largely_separated
         rows["Separation"] = "unknown" if share is None else f"{share:.3f}{mark}"
+    if has_onsets:
+        rows |= {label: f"{numbers[name]:.3f}" for name, label in _ONSETS.items()}
     for name, value in point.uncertainty.items():
         label = f"Uncertainty of {name.capitalize()}{', counts' * (name == 'cd')}"
         rows[label] = f"{value / COUNT:.2f}" if name == "cd" else f"{value:.4f}"

@@ -79,7 +79,9 @@ def calibrate(network: Network, held_out: Named, truth: Named) -> Named:
         own, steadier, floor = _mix(terms[known], errors[known]) / usual
         column[first:][columns.places[name]], column[-1] = own, floor
         column[0 if first else columns.places["cp"]] = steadier
-    return {"uncertainty": weights} | ({"widening": gains} if gains.any() else {})
+    return {"uncertainty": weights} | (
+        {"widening": gains} if gains.any() or len(earlier_gains) else {}
+    )
 
 
 def _mix(terms: Array, errors: Array) -> Array:

@@ -10,7 +10,7 @@ A margin is measured in the quantity's ``step``. It is 0 at a limit, and -1 is f
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -62,6 +62,7 @@ _QUANTITIES = {
     "speed": _Quantity("Mach + t/c", 0.1, has_lower=False),
     "stall": _Quantity("Shock stall (Mach + incidence/20)", 0.1, has_lower=False),
     "edge": _Quantity("Alpha beyond the edge", 5.0, False, strays=0.003),
+    "ncrit": _Quantity("ncrit", 2.0, strays=0),
 }
 _UNCERTAINTIES = {
     "cl_uncertainty": _Quantity("The uncertainty of Cl", 0.04, has_lower=False),
@@ -70,6 +71,7 @@ _UNCERTAINTIES = {
 }
 _LIMITED = _QUANTITIES | _UNCERTAINTIES
 _STEPS = np.array([quantity.step for quantity in _LIMITED.values()])
+_NCRIT = list(_LIMITED).index("ncrit")  # which is 0 for a turbulent flow
 _NO_LIMIT = 1e6
 
 
@@ -83,10 +85,13 @@ class Domain:
         The lower and the upper limit of each quantity; None where there is none.
     upright
         Whether the quantities are of a flow's mirror image wherever its lift is negative.
+    laminar
+        The domain that takes this one's place for flows with transition, if the model has those.
     """
 
     ranges: dict[str, tuple[float | None, float | None]]
     upright: bool = False
+    laminar: Domain | None = None
 
     @classmethod
     def around(cls, values: Named, network: Network, parent: Domain | None = None) -> Domain:
@@ -104,6 +109,8 @@ class Domain:
                 upper = max(upper, parent.ranges[name][1] or 0)
             ranges[name] = (lower if kind.has_lower else None, upper if kind.has_upper else None)
         ranges["unseen"] = (None, MAX_UNSEEN)
+        if not values["ncrit"].any():
+            del ranges["ncrit"]
         if network.physics == "euler":
             ranges["reynolds"] = (None, None)
         if network.has_edge:  # it does the work of those limits that could split a range of alpha
@@ -123,14 +130,18 @@ class Domain:
 
     def however_uncertain(self) -> Domain:
         """This domain with no limit on uncertainty, for choosing the cases that will lower it."""
-        return replace(self, ranges=self.ranges | dict.fromkeys(_UNCERTAINTIES, (None, None)))
+        ranges = self.ranges | dict.fromkeys(_UNCERTAINTIES, (None, None))
+        return Domain(ranges, self.upright, self.laminar and self.laminar.however_uncertain())
 
     def margins(self, values: Values) -> Values:
         """To the lower limit of each column of `limited`, and then to the upper ones."""
         slopes, offsets = self._margin_map
         if not isinstance(values, np.ndarray):
             slopes, offsets = values.new_tensor(slopes), values.new_tensor(offsets)
-        return values @ slopes + offsets
+        own = values @ slopes + offsets
+        if self.laminar is None or not (has_ncrit := values[..., _NCRIT, None] > 0).any():
+            return own
+        return library_of(own).where(has_ncrit, self.laminar.margins(values), own)
 
     def margin(self, values: Values) -> Values:
         """One smooth margin for each case, a little below the least of its `margins`.
@@ -149,13 +160,18 @@ class Domain:
         outside = self.margins(np.nan_to_num(values, nan=beyond).clip(-beyond, beyond)) < least
         row = outside.any(axis=1).argmax()
         column = (np.flatnonzero(outside[row]) % len(_STEPS)).min()
+        own = self.laminar if self.laminar and values[row, _NCRIT] > 0 else self
+        raise OutsideDomainError(f"{own._fault(column, values[row, column])} {advice.ANALYZE}")
+
+    def _fault(self, column: int, value: float) -> str:
         name, kind = list(_LIMITED.items())[column]
-        value = np.exp(values[row, column]) if kind.logarithmic else values[row, column]
+        value = np.exp(value) if kind.logarithmic else value
+        of_flow = " with transition" * ("ncrit" in self.ranges)
         if name == "edge":
             excess = value - (self.limits[name][1] or 0)
-            raise OutsideDomainError(
-                f"Alpha is {excess:.2g} degrees too far into stall or buffet for the model, "
-                f"with this section, Mach and Reynolds number. {advice.ANALYZE}"
+            return (
+                f"Alpha is {excess:.2g} degrees too far into stall or buffet for the model"
+                f"{of_flow}, with this section, Mach and Reynolds number."
             )
         shown, low, high = _told_apart(value, *self.limits.get(name, (None, None)))
         limits = (
@@ -163,9 +179,7 @@ class Domain:
         )
         if self.upright and name in ("alpha", "cl"):
             limits += " (with the section turned so that it lifts upward)"
-        raise OutsideDomainError(
-            f"{kind.label} {shown} is outside the model's range, {limits}. {advice.ANALYZE}"
-        )
+        return f"{kind.label} {shown} is outside the model's range{of_flow}, {limits}."
 
     @cached_property
     def _margin_map(self) -> tuple[Array, Array]:
@@ -200,6 +214,7 @@ def quantities(inputs: Named, shape: Shape, cl: Values, beyond_edge: Values) -> 
         "speed": mach + greatest,
         "stall": mach + (incidence * incidence + 1e-2) ** 0.5 / 20,
         "edge": beyond_edge,
+        "ncrit": inputs["ncrit"] if "ncrit" in inputs else 0 * mach,
     }
 
 

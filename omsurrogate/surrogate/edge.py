@@ -29,7 +29,8 @@ WIDTH, STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 24, 1500, 512, 0.01, 1.0
 
 def with_edge(network: Network, examples: Examples) -> Network:
     """A symmetric network, with an edge that is fitted to these upright examples."""
-    in_numpy, separation = network.in_numpy().brief(), examples.outputs["separation"]
+    turbulent = Network(network.settings, network.adapters, network.weights)
+    in_numpy, separation = turbulent.in_numpy().brief(), examples.outputs["separation"]
     most_separation = separation[examples.having("separation")].max(initial=0)
 
     def prepare(block: Examples) -> Named:
@@ -48,12 +49,12 @@ def with_edge(network: Network, examples: Examples) -> Network:
     optimizer = Soap(free, WEIGHT_DECAY)
     for step in range(STEPS):
         batch = torch.multinomial(chances, BATCH, replacement=True)
-        limit = Network(network.settings, network.adapters, weights).edge(seen[batch])
+        limit = turbulent.with_weights(weights).edge(seen[batch])
         loss = (_pinball(angles[batch] - limit) + DEEP_WEIGHT * (limit - deep[batch]).relu()).mean()
         optimizer.step(
             torch.autograd.grad(loss, free), LEARNING_RATE * learning_rate_at(step, STEPS)
         )
-    return Network(network.settings, network.adapters, weights).converted(torch.Tensor.detach)
+    return network.with_weights(weights).converted(torch.Tensor.detach)
 
 
 def _deep_stall(network: Network, inputs: Named, most_separation: float) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omsurrogate.arrays import Array, Named, in_blocks, take
+from omsurrogate.cfd.flow import transition_inputs
 from omsurrogate.cfd.mesh import REFINEMENT
 from omsurrogate.cfd.recipe import Physics, Recipe
 from omsurrogate.cfd.transition import TURBULENT
@@ -52,14 +53,19 @@ class Examples:
 
     @classmethod
     def select(
-        cls, cases: Sequence[Case], physics: Physics, split: Split, only: Collection[Recipe] = ()
+        cls,
+        cases: Sequence[Case],
+        physics: Physics,
+        split: Split,
+        only: Collection[Recipe] = (),
+        transition: bool = False,
     ) -> Examples:
         """The converged cases of one physics and split, and ``only`` of some recipes if given.
 
-        A network has no inputs for transition, so cases that have one are left out.
+        They are the turbulent ones, or with ``transition`` all the others.
         """
         chosen = [c for c in cases if (c.physics, c.split, c.failure) == (physics, split, None)]
-        chosen = [case for case in chosen if case.transition == TURBULENT]
+        chosen = [case for case in chosen if (case.transition != TURBULENT) == transition]
         wanted = {recipe.discretization for recipe in only}
         chosen = [case for case in chosen if not only or case.recipe.discretization in wanted]
         recipes = sorted(sorted({case.recipe for case in chosen}), key=_cell_size)
@@ -68,13 +74,15 @@ class Examples:
                 f"The {physics} cases mix recipes ({', '.join(recipes)}), whose drags differ. "
                 "Keep each in a data folder of its own."
             )
-        outputs = {name: _output(chosen, name) for name in OUTPUTS}
+        outputs = {name: _output(chosen, name, transition) for name in OUTPUTS}
         each = np.array([case.recipe for case in chosen], dtype=object)
         turned, finest = np.zeros(len(chosen), bool), recipes[0] if recipes else Recipe("")
         return cls(_inputs(chosen), outputs, each, turned, physics, finest)
 
     @classmethod
-    def for_training(cls, cases: Sequence[Case], physics: Physics) -> tuple[Examples, Examples]:
+    def for_training(
+        cls, cases: Sequence[Case], physics: Physics, transition: bool = False
+    ) -> tuple[Examples, Examples]:
         """The training cases, and the validation cases of their recipes.
 
         Parameters
@@ -83,9 +91,11 @@ class Examples:
             As `read_cases` gives them. Failures and the test split are left out.
         physics
             ``"rans"`` or ``"euler"``.
+        transition
+            Whether to take the cases with transition, in place of the turbulent ones.
         """
-        examples = cls.select(cases, physics, "train")
-        validation = cls.select(cases, physics, "validation", examples.counts())
+        examples = cls.select(cases, physics, "train", (), transition)
+        validation = cls.select(cases, physics, "validation", examples.counts(), transition)
         return examples, replace(validation, recipe=examples.recipe)
 
     def __len__(self) -> int:
@@ -101,7 +111,8 @@ class Examples:
         if len(self) < count:
             raise InputError(
                 f"There are {len(self)} converged {self.physics} cases {purpose}, and at least "
-                f"{count} are needed. Those with transition do not count. "
+                f"{count} are needed. Those with transition count only with `transition = true` "
+                "or --laminar, and then no others do. "
                 "Add some with `omsurrogate generate`."
             )
         return self
@@ -178,6 +189,7 @@ def _inputs(cases: Sequence[Case]) -> Named:
     for number, case in enumerate(cases):
         by_shape.setdefault((id(case.x), id(case.y)), []).append(number)
     inputs = {name: np.array([getattr(case, name) for case in cases], float) for name in INPUTS}
+    inputs |= transition_inputs([case.flow for case in cases if case.transition != TURBULENT])
     inputs["ordinates"] = np.empty((len(cases), encoding.SIZE))
     for numbers in by_shape.values():
         first = cases[numbers[0]]
@@ -187,10 +199,10 @@ def _inputs(cases: Sequence[Case]) -> Named:
     return inputs
 
 
-def _output(cases: Sequence[Case], name: str) -> Array:
+def _output(cases: Sequence[Case], name: str, has_onsets: bool) -> Array:
     """An output that no case has takes no memory."""
     missing, values = np.full(OUTPUTS[name].shape, np.nan), [getattr(c, name) for c in cases]
-    if name in ONSETS or all(value is None for value in values):
+    if (name in ONSETS and not has_onsets) or all(value is None for value in values):
         return np.broadcast_to(missing, (len(cases), *missing.shape))
     return np.array([missing if value is None else value for value in values], dtype=float)
 

@@ -79,7 +79,7 @@ def fit(
     for step in range(settings.steps):
         draws = torch.randint(len(used), (network.settings.members, settings.batch))
         batch = used[draws]
-        latest = Network(network.settings, network.adapters, network.weights)
+        latest = network.with_weights(network.weights)
         found = latest.members(features[batch])
         apart = columns.split(found.outputs - targets[batch])
         sizes = torch.stack(list(map(_size, apart.values())), dim=-1) * gains[draws]

@@ -1,6 +1,7 @@
 """A network's inputs: ``ordinates``, and each of a flow's `INPUTS`, with alpha from the chord.
 
 Each input has an entry for each flow, or one for all of them. A lone flow may have plain numbers.
+Unless all the flows are turbulent, those of `TRANSITION` are among them.
 """
 
 from __future__ import annotations

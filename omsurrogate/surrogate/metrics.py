@@ -50,6 +50,8 @@ def errors(outputs: Named, truth: Named) -> dict[str, float]:
         "cd_mean_counts": float(drag.mean()),
         "cd_worst_counts": float(drag.max()),
     }
+    if np.isfinite(truth.get("xtr_upper", np.nan)).any():  # laminar drags are the most varied
+        found["cd_median_percent"] = float(100 * COUNT * np.median(drag / truth["cd"]))
     for name in (name for name in OUTPUTS if name in outputs and name != "cd"):
         sizes = case_errors(outputs[name], truth[name])
         if (sizes := sizes[np.isfinite(sizes)]).size and OUTPUTS[name].along_surface:

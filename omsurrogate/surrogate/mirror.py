@@ -9,6 +9,7 @@ blended, which keeps the result smooth.
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import permutations
 
 import numpy as np
 
@@ -18,16 +19,19 @@ from omsurrogate.geometry.encoding import SIZE, ZERO_LIFT_ANGLE
 
 BLEND = 0.75  # degrees to each side of zero lift
 _OTHER_SIDE = np.roll(np.arange(SIZE), SIZE // 2)
+_SIDED = ("trip_{}", "xtr_{}", "xtr_{}_uncertainty")
+_TWINS = {k.format(a): k.format(b) for k in _SIDED for a, b in permutations(("upper", "lower"))}
 _REVERSED = np.arange(len(CP_X))[::-1].copy()
 
 
 def mirrored_inputs(inputs: Named) -> Named:
-    return inputs | {"ordinates": -inputs["ordinates"][..., _OTHER_SIDE], "alpha": -inputs["alpha"]}
+    turned = {"ordinates": -inputs["ordinates"][..., _OTHER_SIDE], "alpha": -inputs["alpha"]}
+    return _swapped(inputs) | turned
 
 
 def mirrored_outputs(outputs: Named) -> Named:
-    """Values that are not among the `OUTPUTS`, such as uncertainties, stay as they are."""
-    mirrored = dict(outputs)
+    """Values that are not among the `OUTPUTS`, such as uncertainties, keep their signs."""
+    mirrored = _swapped(outputs)
     for name in outputs.keys() & OUTPUTS.keys():
         if OUTPUTS[name].along_surface:
             mirrored[name] = outputs[name][..., _REVERSED]
@@ -58,3 +62,8 @@ def either_way_up(function: Callable[[Named], Named], inputs: Named) -> Named:
         own = share[..., None] if upright.ndim > share.ndim else share
         blended[name] = own * upright + (1 - own) * turned[name]
     return blended
+
+
+def _swapped(named: Named) -> Named:
+    """With those of the upper surface and of the lower one in each other's place."""
+    return named | {_TWINS[name]: named[name] for name in _TWINS if name in named}

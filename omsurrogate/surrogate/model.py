@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -12,10 +12,18 @@ import torch
 from numpy.typing import ArrayLike
 
 from omsurrogate import advice
-from omsurrogate.arrays import Named, Values, in_blocks
-from omsurrogate.cfd.flow import Flow, Gradient
+from omsurrogate.arrays import Named, Values, in_blocks, library_of
+from omsurrogate.cfd.flow import Flow, Gradient, inputs_of
 from omsurrogate.cfd.recipe import Physics
-from omsurrogate.cfd.variables import INPUTS, distributions
+from omsurrogate.cfd.transition import (
+    TRANSITION,
+    TURBULENT,
+    USUAL_NCRIT,
+    Transition,
+    is_laminar,
+    trips_of,
+)
+from omsurrogate.cfd.variables import INPUTS, ONSETS, distributions, scalars
 from omsurrogate.errors import InputError, OutsideDomainError
 from omsurrogate.geometry.airfoil import Airfoil
 from omsurrogate.surrogate.domain import Domain, limited, quantities
@@ -28,6 +36,8 @@ from omsurrogate.surrogate.response import Response
 from omsurrogate.surrogate.uncertainty import uncertainty
 
 MAX_FLOWS = 10_000_000  # in one call
+WITH_TRANSITION = ", with transition"  # follows a recipe, among those that a model was trained on
+_OF_ONSETS = (*ONSETS, *(f"{name}_uncertainty" for name in ONSETS))
 MOST_IN_DOUBLE = 1000  # flows; `predict` runs more of them in single precision
 
 
@@ -49,11 +59,13 @@ class Model:
     domain
         Where it may be used.
     trained_on
-        The number of training cases, by their CFD recipe.
+        The number of training cases, by their CFD recipe and whether they have transition.
     errors
         The metrics of `evaluate`, by the cases that they were measured on.
     name
         The shipped name or the file that it was loaded by. Results that it predicts cite this.
+    laminar
+        The network for flows with transition, if it has been adapted to those.
     """
 
     network: Network = field(repr=False)
@@ -61,10 +73,12 @@ class Model:
     trained_on: dict[str, int]
     errors: dict[str, dict[str, float]] = field(default_factory=dict)
     name: str = "unsaved"
+    laminar: Network | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        self.network = self.network.converted(lambda weights: weights.detach().double())
-        self._twins: dict[tuple[object, bool], Network] = {}
+        self.network = self.network.converted(_in_double)
+        self.laminar = self.laminar and self.laminar.converted(_in_double)
+        self._twins: dict[tuple[Network, object, bool], Network] = {}
 
     @property
     def physics(self) -> Physics:
@@ -74,7 +88,7 @@ class Model:
     @property
     def outputs(self) -> tuple[str, ...]:
         """The names of what it predicts."""
-        return self.network.columns.names
+        return (self.laminar or self.network).columns.names
 
     @property
     def alphas(self) -> tuple[float, float]:
@@ -88,7 +102,13 @@ class Model:
         return self.network.in_numpy()
 
     def predict(
-        self, airfoil: Airfoil, mach: ArrayLike, alpha: ArrayLike, reynolds: ArrayLike
+        self,
+        airfoil: Airfoil,
+        mach: ArrayLike,
+        alpha: ArrayLike,
+        reynolds: ArrayLike,
+        transition: Transition = TURBULENT,
+        ncrit: ArrayLike = USUAL_NCRIT,
     ) -> Prediction:
         """Estimate the flow past a section.
 
@@ -99,13 +119,16 @@ class Model:
         mach, alpha, reynolds
             Numbers, or arrays that broadcast to at most ten million flows. Alpha is in degrees from
             the x axis of the points, and the Reynolds number is on the chord.
+        transition, ncrit
+            As in `Flow`. There is one transition for all the flows, but ``ncrit`` broadcasts too.
 
         Raises
         ------
         OutsideDomainError
             If any of the flows is outside the model's domain.
         """
-        grid, flows = _on_one_grid({"mach": mach, "alpha": alpha, "reynolds": reynolds})
+        conditions = {"mach": mach, "alpha": alpha, "reynolds": reynolds}
+        grid, flows = _on_one_grid(conditions | _transition_inputs(transition, ncrit))
         inputs = network_inputs(airfoil.section, flows)
         later = partial(self._predicted, inputs, grid, False)
         return Prediction(self._predicted(inputs, grid, True), distributions(self.outputs), later)
@@ -129,12 +152,9 @@ class Model:
         flows, pick = ([flow], 0) if isinstance(flow, Flow) else (flow, slice(None))
         if not flows:
             raise InputError("The list of flows is empty. Give at least one.")
-        for one in flows:
-            self.check_transition(one)
-        conditions = {name: np.array([getattr(f, name) for f in flows], float) for name in INPUTS}
-        found = Response(self, [airfoil.section], conditions)
+        found = Response(self, [airfoil.section], inputs_of(flows))
         self.domain.check(found.quantities)
-        partials: Named = found.derivatives(self.network.columns.scalars)
+        partials: Named = found.derivatives(scalars(self.outputs))
         gradients = {
             name: Gradient(
                 by["coords"].reshape(len(flows), -1, 2)[pick],
@@ -145,12 +165,21 @@ class Model:
         del found.values["domain_margin"]
         return Prediction({name: v[pick] for name, v in found.values.items()}), gradients
 
-    def alpha_for(self, airfoil: Airfoil, mach: float, cl: float, reynolds: float) -> float:
+    def alpha_for(
+        self,
+        airfoil: Airfoil,
+        mach: float,
+        cl: float,
+        reynolds: float,
+        transition: Transition = TURBULENT,
+        ncrit: float = USUAL_NCRIT,
+    ) -> float:
         """The alpha at which the predicted lift is ``cl``, in degrees from the points' x axis.
 
         Raises `OutsideDomainError` if that is outside the alphas that the model was trained on.
         """
         given = {"mach": mach, "reynolds": reynolds, "ordinates": airfoil.section.ordinates.ravel()}
+        given |= _transition_inputs(transition, ncrit)
         inputs = {name: np.array([value], float) for name, value in given.items()}
         with np.errstate(all="ignore"):
             alpha = alphas_for(self, inputs, np.array([cl], float)).item()
@@ -162,12 +191,12 @@ class Model:
             )
         return alpha - airfoil.section.pitch
 
-    def check_transition(self, flow: Flow) -> None:
-        """Raise `OutsideDomainError` for a flow that the model would take for a turbulent one."""
-        if not flow.is_turbulent:
+    def check_transition(self, inputs: Named) -> None:
+        """Raise `OutsideDomainError` for flows that the model would take for turbulent ones."""
+        if self.laminar is None and is_laminar(inputs).any():
             raise OutsideDomainError(
-                f"The model does not predict a flow with transition ({flow.transition}). "
-                f"{advice.ANALYZE}"
+                f"The model `{self.name}` does not predict flows with transition, as the shipped "
+                f"one does. {advice.ANALYZE}"
             )
 
     def assess(self, inputs: Named, brief: bool = False) -> Assessment:
@@ -175,25 +204,12 @@ class Model:
 
         If ``brief``, it may leave out the distributions.
         """
-        network = self._network_for(inputs, brief)
-
-        def upright(inputs: Named) -> Named:
-            shape = network.encode(inputs["ordinates"])
-            features = network.features(shape, inputs)
-            members = network.members(features)
-            outputs = network.outputs(members.outputs, shape)
-            spread = uncertainty(network, members, outputs, shape)
-            named = {f"{name}_uncertainty": size for name, size in spread.items()}
-            beyond = network.beyond_edge(features, inputs)
-            known = quantities(inputs, shape, outputs["cl"], beyond)
-            return outputs | named | {"quantities": limited(known, outputs, spread)}
-
-        found = either_way_up(upright, inputs) if network.settings.mirror else upright(inputs)
+        found = self._by_transition(_assessed, inputs, brief, _OF_ONSETS)
         return Assessment(quantities=found.pop("quantities"), values=found)
 
     def evaluate(self, inputs: Named, brief: bool = False) -> Named:
         """The outputs alone, which are quicker than `assess`."""
-        return self._network_for(inputs, brief)(inputs)
+        return self._by_transition(Network.__call__, inputs, brief, ONSETS)
 
     def checked(self, inputs: Named, brief: bool = False) -> Named:
         """The values of `assess`, or an `OutsideDomainError`."""
@@ -215,14 +231,69 @@ class Model:
         values = in_blocks(of_block, count, FLOWS_AT_ONCE)
         return {name: v.reshape(grid + v.shape[1:]) for name, v in values.items()}
 
-    def _network_for(self, inputs: Named, brief: bool) -> Network:
-        """The twin of the network that takes the inputs' kind of values."""
-        key = inputs["ordinates"].dtype, brief
-        if key not in self._twins:
-            twin = self.network if key[0] is torch.float64 else self.in_numpy
-            twin = self.network.converted(torch.Tensor.float) if key[0] is torch.float32 else twin
+    def _by_transition(
+        self,
+        ask: Callable[[Network, Named], Named],
+        inputs: Named,
+        brief: bool,
+        zeros: Sequence[str],
+    ) -> Named:
+        """Ask the network that suits each flow. Turbulent flows have these ``zeros`` as well."""
+        has_transition, laminar = is_laminar(inputs), None
+        if "ncrit" in inputs and has_transition.any():
+            self.check_transition(inputs)
+            assert self.laminar is not None
+            laminar = ask(self._twin(self.laminar, inputs, brief), inputs)
+            laminar = {k: v for k, v in laminar.items() if not (brief and k in distributions())}
+            if has_transition.all():
+                return laminar
+        if "ncrit" in inputs:
+            inputs = {name: values for name, values in inputs.items() if name not in TRANSITION}
+        found = ask(self._twin(self.network, inputs, brief), inputs)
+        if self.laminar is not None:
+            found |= dict.fromkeys(zeros, 0 * found["cd"])
+        if laminar is None:
+            return found
+        where = library_of(found["cd"]).where
+        return {
+            name: where(has_transition[:, None] if v.ndim > 1 else has_transition, v, found[name])
+            for name, v in laminar.items()
+        }
+
+    def _twin(self, network: Network, inputs: Named, brief: bool) -> Network:
+        """The one that takes the inputs' kind of values."""
+        dtype = inputs["ordinates"].dtype
+        if (key := (network, dtype, brief)) not in self._twins:
+            if isinstance(dtype, torch.dtype):
+                twin = network.converted(lambda weights: weights.to(dtype))
+            else:
+                twin = network.in_numpy()
             self._twins[key] = twin.brief() if brief else twin
         return self._twins[key]
+
+
+def _assessed(network: Network, inputs: Named) -> Named:
+    def upright(inputs: Named) -> Named:
+        shape = network.encode(inputs["ordinates"])
+        features = network.features(shape, inputs)
+        members = network.members(features)
+        outputs = network.outputs(members.outputs, shape)
+        spread = uncertainty(network, members, outputs, shape)
+        named = {f"{name}_uncertainty": size for name, size in spread.items()}
+        beyond = network.beyond_edge(features, inputs)
+        known = quantities(inputs, shape, outputs["cl"], beyond)
+        return outputs | named | {"quantities": limited(known, outputs, spread)}
+
+    return either_way_up(upright, inputs) if network.settings.mirror else upright(inputs)
+
+
+def _in_double(weights: Values) -> Values:
+    return weights.detach().double()
+
+
+def _transition_inputs(transition: Transition, ncrit: ArrayLike) -> Named:
+    trips = trips_of(transition)
+    return dict(zip(TRANSITION, (*trips, ncrit), strict=True)) if any(trips) else {}
 
 
 def _on_one_grid(conditions: Named) -> tuple[tuple[int, ...], Named]:

@@ -104,11 +104,8 @@ class Network:
     ) -> None:
         self.settings, self.adapters, self.weights = settings, tuple(adapters), dict(weights)
         like = weights["modes"]
-        self._xp = library_of(like)
-
-        def constant(values: object) -> Values:
-            return self._xp.asarray(np.array(values), dtype=like.dtype)
-
+        self._xp, constant = library_of(like), self._constant
+        self.feature_count = 1 + settings.modes + len(_CONDITIONS)
         self._mode_slopes = weights.get("mode_slopes", like.T)  # orthonormal modes are their own
         self._centres, self._scales = map(constant, zip(*_CONDITIONS.values(), strict=True))
         self._own, self._before = map(constant, encoding.SLOPE_BANDS)
@@ -138,10 +135,12 @@ class Network:
     def __reduce__(self) -> tuple[type[Network], tuple[object, ...]]:
         return Network, (self.settings, self.adapters, self.weights, self.is_brief)
 
+    def with_weights(self, weights: Mapping[str, Values]) -> Network:
+        return Network(self.settings, self.adapters, weights, self.is_brief)
+
     def converted(self, convert: Callable[[Values], Values]) -> Network:
         """This network with ``convert`` applied to each of its weights."""
-        weights = {name: convert(value) for name, value in self.weights.items()}
-        return Network(self.settings, self.adapters, weights, self.is_brief)
+        return self.with_weights({name: convert(value) for name, value in self.weights.items()})
 
     def brief(self) -> Network:
         """A quicker twin with the scalar outputs alone; itself, if those depend on Cp."""
@@ -204,8 +203,11 @@ class Network:
         return xp.concatenate([factor[..., None], modes, scaled], axis=-1)
 
     def members(self, features: Values) -> Members:
+        rows = self._rows(features)
+        return self._members_of(rows[:, 0] if features.ndim == 1 else rows)
+
+    def _rows(self, features: Values) -> Values:
         xp, end = self._xp, self.settings.modes + 2
-        alone = features.ndim == 1
         features = features if features.ndim == 3 else features + self._for_each_member
         # To first order, shape and alpha act through the Prandtl-Glauert factor.
         parts = [self._shifted(features) * features[..., :1], features[..., end : end + 2]]
@@ -216,12 +218,14 @@ class Network:
                 seen = xp.concatenate([seen, features[..., stage.start :]], axis=-1)
             below, rows = rows, stage.residual(seen)
             rows[..., : below.shape[-1]] += below
-        rows = rows[:, 0] if alone else rows
+        return rows
+
+    def _members_of(self, rows: Values) -> Members:
+        """It adds any shocks to the rows, in place."""
         outputs = rows[..., self._lead :]
         if self._shocks:
-            outputs[..., self.columns.places["cp"]] += self._shocks(
-                rows[..., : shocks.SIZE] + 0
-            )  # a copy
+            copy = rows[..., : shocks.SIZE] + 0
+            outputs[..., self.columns.places["cp"]] += self._shocks(copy)
         return Members(outputs, rows[..., self._lead - 1] if self.settings.learns_error else None)
 
     def outputs(self, members: Values, shape: Shape) -> Named:
@@ -279,6 +283,9 @@ class Network:
     def drag_offset(self) -> float:
         """The counts that are added to Cd before its logarithm is learned."""
         return self.settings.offset_for(self.physics)
+
+    def _constant(self, values: object) -> Values:
+        return self._xp.asarray(np.array(values), dtype=self.weights["modes"].dtype)
 
     def _shifted(self, features: Values) -> Values:
         """The modes and alpha, as the adapters shift them."""

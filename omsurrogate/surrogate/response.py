@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from omsurrogate.arrays import Array, Named, Partials, in_blocks
+from omsurrogate.cfd.transition import TRANSITION
 from omsurrogate.cfd.trim import at_given_lift
 from omsurrogate.cfd.variables import distributions
 from omsurrogate.geometry.section import Section
@@ -35,7 +36,7 @@ class Response:
         One for all the flows, or one for each.
     flows
         ``mach``, ``reynolds``, and either ``alpha`` (degrees, from the x axis of the points) or
-        ``cl``. Each is an array with an entry for each flow.
+        ``cl``; and any of `TRANSITION`. Each is an array with an entry for each flow.
     adjust
         Applied to the outputs, and differentiated with them.
 
@@ -74,7 +75,7 @@ class Response:
         self.quantities: Array = self.values.pop("quantities")
 
     def derivatives(self, of: Sequence[str]) -> Partials:
-        """Of some of the ``values``, by ``coords`` and by each of the ``flows``."""
+        """Of some of the ``values``, by ``coords`` and by the ``flows`` but for transition."""
         names = [*of, "cl"] if self._lift_is_given else of
         sizes = {name: self.values[name][0].size for name in names}
         count, ordinates = len(self.quantities), self._inputs["ordinates"]
@@ -82,6 +83,7 @@ class Response:
         found = jacobian(
             lambda some, rows: self._evaluate(some, rows, of), self._inputs | own, sizes
         )
+        found = {k: {n: v for n, v in by.items() if n not in TRANSITION} for k, by in found.items()}
         if self._lift_is_given:
             found = at_given_lift(found, of)
         self._carry_to_points(found)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from omsurrogate.cfd.recipe import Physics
-from omsurrogate.cfd.variables import check_outputs
+from omsurrogate.cfd.variables import ONSETS, check_outputs
 from omsurrogate.errors import InputError
 
 Activation = Literal["gelu", "relu"]
@@ -41,6 +41,7 @@ class Fit:
     cd_weight: _Weight
     cm_weight: _Weight = 0.5
     cp_weight: _Weight = 2.0
+    onset_weight: _Weight = 1.0
     other_weight: _Weight = 1.0
     outputs: tuple[str, ...] = ()
     most_separation: _Positive | None = None
@@ -52,7 +53,8 @@ class Fit:
 
     def weight_of(self, output: str) -> float:
         """The weight of an output's error in the loss."""
-        return float(getattr(self, f"{output}_weight", self.other_weight))
+        kind = "onset" if output in ONSETS else output
+        return float(getattr(self, f"{kind}_weight", self.other_weight))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +115,9 @@ class AdapterSettings(Fit):
     flow and the shape's main ``modes``, and may shift the shape and alpha that the base is given,
     as a boundary layer does. The network for that shift has the ``shift_width``, or else the
     ``width``. Unless it ``sees_cp``, the only outputs that it sees are Cl, Cd and Cm.
+
+    With ``transition`` it is the adapter of `laminar`, and is fitted to the cases that are not
+    turbulent. ``shift_width`` is then that of the network that shifts the onsets.
     """
 
     physics: Physics = "rans"
@@ -129,3 +134,12 @@ class AdapterSettings(Fit):
     outputs_only: bool = False
     shift_width: _Size | None = None
     sees_cp: bool = True
+    transition: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.transition and (self.outputs or self.outputs_only or self.physics != "rans"):
+            raise InputError(
+                "An adapter for `transition` gives the model's outputs and the onsets. "
+                "Leave out `outputs`, `outputs_only` and `physics`."
+            )

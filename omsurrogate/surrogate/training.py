@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 
 from omsurrogate.arrays import Named, take
+from omsurrogate.cfd.transition import is_laminar
 from omsurrogate.errors import InputError
 from omsurrogate.surrogate import edge
 from omsurrogate.surrogate.calibration import calibrate, predictions
@@ -19,7 +21,7 @@ from omsurrogate.surrogate.examples import Examples
 from omsurrogate.surrogate.fitting import check_examples, fit, seeded
 from omsurrogate.surrogate.metrics import errors
 from omsurrogate.surrogate.mirror import BLEND
-from omsurrogate.surrogate.model import Model
+from omsurrogate.surrogate.model import WITH_TRANSITION, Model
 from omsurrogate.surrogate.network import Network
 from omsurrogate.surrogate.settings import AdapterSettings, BaseSettings
 from omsurrogate.surrogate.untrained import new_base, with_adapter
@@ -106,12 +108,22 @@ def transfer(
     Model
         Its ``errors`` has ``before_transfer`` and ``held_out``, both on the validation cases. Those
         on coarser meshes help to calibrate its uncertainty, but are not in these errors.
+
+    Notes
+    -----
+    An adapter with ``transition`` takes the place of any earlier one, and changes no turbulent
+    answer. The names of its errors end in ``_with_transition``. Any other adapter changes the
+    flows that such a one was fitted on, so it gives a model for turbulent flows alone.
     """
     examples, validation = (
         some.attached(settings.most_separation) for some in (examples, validation)
     )
     examples.finest().at_least(MIN_CASES, "to adapt to")
-    counts, mirror = Counter(model.trained_on) + examples.counts(), model.network.settings.mirror
+    if is_laminar(examples.inputs).all() != settings.transition:
+        raise InputError("Give `for_training` and the settings the same `transition`.")
+    counts = Counter({k: n for k, n in model.trained_on.items() if not k.endswith(WITH_TRANSITION)})
+    counts += {r + WITH_TRANSITION * settings.transition: n for r, n in examples.counts().items()}
+    mirror = model.network.settings.mirror
     if mirror:
         examples, validation = examples.upright(), validation.upright()
     check_examples(examples, settings, model.network.settings.offset_for(settings.physics))
@@ -137,9 +149,26 @@ def transfer(
     adapted = _finish(network, examples, held_out, validation, counts, model.domain)
     del held_out  # as large as the predictions that follow
     judged = validation.finest()
-    before = predictions(model.in_numpy, judged, judged.known_outputs())
+    earlier = model.laminar.in_numpy() if settings.transition and model.laminar else model.in_numpy
+    before = predictions(earlier, judged, judged.known_outputs())
     adapted.errors["before_transfer"] = errors(before, judged.outputs)
-    return adapted
+    return _joined(model, adapted) if settings.transition else adapted
+
+
+def errors_key(name: str, transition: bool) -> str:
+    """Where a model keeps its errors of this name on turbulent cases, or on the others."""
+    return name + "_with_transition" * transition
+
+
+def _joined(turbulent: Model, laminar: Model) -> Model:
+    kept = {k: v for k, v in turbulent.errors.items() if not k.endswith(errors_key("", True))}
+    return Model(
+        turbulent.network,
+        replace(turbulent.domain, laminar=laminar.domain),
+        laminar.trained_on,
+        kept | {errors_key(name, True): found for name, found in laminar.errors.items()},
+        laminar=laminar.network,
+    )
 
 
 def _cross_validate(adapted_to: Callable[[np.ndarray], Network], examples: Examples) -> Named:
@@ -169,7 +198,6 @@ def _finish(
             network = edge.with_edge(network, examples)
     in_numpy = network.in_numpy()
     weights = calibrate(in_numpy, held_out, truth.outputs)
-    network.weights.pop("widening", None)
     network.weights |= {name: torch.tensor(value).float() for name, value in weights.items()}
 
     def limited(block: Examples) -> Named:

@@ -9,7 +9,9 @@ from torch import Tensor
 
 from omsurrogate.arrays import Named
 from omsurrogate.cfd.variables import BASIC_OUTPUTS
+from omsurrogate.errors import InputError
 from omsurrogate.surrogate.columns import Columns
+from omsurrogate.surrogate.laminar import LaminarNetwork, layer_sizes
 from omsurrogate.surrogate.layers import new_layers
 from omsurrogate.surrogate.modes import cage_modes, principal_modes
 from omsurrogate.surrogate.network import Network, context_of, lead_of, seen_by
@@ -33,6 +35,8 @@ def with_adapter(network: Network, adapter: AdapterSettings, outputs: Named) -> 
 
     ``outputs`` are those of its training cases. They scale any output that it adds.
     """
+    if adapter.transition:
+        return _with_transition(network, adapter)
     n, base, before = len(network.adapters), network.settings, network.columns
     after, context = Columns(before.names + adapter.outputs), context_of(base, adapter)
     sizes = lead_of(base) + seen_by(adapter, before).size + context, lead_of(base) + after.size
@@ -46,10 +50,26 @@ def with_adapter(network: Network, adapter: AdapterSettings, outputs: Named) -> 
     return Network(base, (*network.adapters, adapter), weights)
 
 
+def _with_transition(network: Network, adapter: AdapterSettings) -> LaminarNetwork:
+    if network.physics != "rans" or "cf" not in network.columns.names:
+        raise InputError(
+            "An adapter for `transition` needs a model that predicts `cf` in turbulent flow. "
+            "Start from the shipped one, or first transfer yours with `cf` among the `outputs`."
+        )
+    weights = dict(network.weights)
+    for name, sizes in layer_sizes(network, adapter).items():
+        weights |= _named_layers(name, network.settings, sizes)
+    return LaminarNetwork(network.settings, network.adapters, weights, adapter)
+
+
 def _layers(
     name: str, base: BaseSettings, size: Fit, inputs: int, outputs: int
 ) -> dict[str, Tensor]:
-    layers = new_layers(base.members, [inputs, *[size.width] * size.depth, outputs])
+    return _named_layers(name, base, [inputs, *[size.width] * size.depth, outputs])
+
+
+def _named_layers(name: str, base: BaseSettings, sizes: list[int]) -> dict[str, Tensor]:
+    layers = new_layers(base.members, sizes)
     if base.skips:  # so that their sum starts at about the size of one
         layers[1:-1] = [layer / 2 for layer in layers[1:-1]]
     return {f"{name}.{number}": layer for number, layer in enumerate(layers)}

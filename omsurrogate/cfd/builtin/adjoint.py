@@ -28,10 +28,11 @@ from omsurrogate.cfd.builtin.kernels.sparse import transposed_product
 from omsurrogate.cfd.builtin.preconditioner import Preconditioner
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.stencil import colouring
-from omsurrogate.cfd.builtin.transition import TransitionalEquations, x_of
+from omsurrogate.cfd.builtin.transition import TransitionalEquations
 from omsurrogate.cfd.flow import UNSTEADY
 from omsurrogate.cfd.loads import Wall
 from omsurrogate.cfd.solver import Weights
+from omsurrogate.cfd.transition import x_of
 from omsurrogate.errors import Failure
 
 TOLERANCE = 1e-6

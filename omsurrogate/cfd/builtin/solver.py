@@ -14,11 +14,12 @@ from omsurrogate.cfd.builtin.levels import Levels, Steady
 from omsurrogate.cfd.builtin.newton import FINAL
 from omsurrogate.cfd.builtin.run import Run, running
 from omsurrogate.cfd.builtin.stall import Branch
-from omsurrogate.cfd.builtin.transition import TransitionalEquations, x_of
+from omsurrogate.cfd.builtin.transition import TransitionalEquations
 from omsurrogate.cfd.flow import ATTACHED, UNSTEADY, Flow, Gradient, Solution
 from omsurrogate.cfd.meshed import MeshedSolver, Motion
 from omsurrogate.cfd.recipe import Recipe
 from omsurrogate.cfd.solver import Sum, check_transition, weights_of
+from omsurrogate.cfd.transition import x_of
 from omsurrogate.cfd.variables import scalars
 from omsurrogate.cfd.wall import sonic_cp
 from omsurrogate.errors import Failure, InputError

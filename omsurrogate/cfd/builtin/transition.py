@@ -3,8 +3,7 @@
 The turbulence model produces nothing on the lines of the mesh between the two onsets. They are
 functions of the pressure on the wall, so Newton's method converges them along with the flow.
 
-A *place* on the wall is the angle of the cosine spacing over pi: 0 at the nose, 1 at the upper
-trailing edge and -1 at the lower. The wall's nodes are about evenly spread in it.
+The wall's nodes are about evenly spread in their `place_of`, which is negative on the lower side.
 """
 
 from __future__ import annotations
@@ -17,7 +16,7 @@ import torch
 from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
-from omsurrogate.arrays import Array, Values, library_of
+from omsurrogate.arrays import Array, Values
 from omsurrogate.cfd.builtin.equations import Equations, Iterate
 from omsurrogate.cfd.builtin.kernels import fields
 from omsurrogate.cfd.builtin.kernels.laminar import onset
@@ -25,6 +24,7 @@ from omsurrogate.cfd.builtin.kernels.numbers import STEP
 from omsurrogate.cfd.flow import GAMMA, Flow
 from omsurrogate.cfd.loads import STAGNATION_REACH
 from omsurrogate.cfd.mesh import Mesh
+from omsurrogate.cfd.transition import LAST_PLACE, place_of
 
 RAMP = 0.045
 """Of place, over which production rises from none to all. The ramp ends at the onset, since
@@ -32,7 +32,6 @@ turbulence takes about that far to grow. It was set on the tunnel's drag: see do
 SMOOTHING = 0.007
 """Of the wall's nodes: the width of the filter on the pressure. Without it, the onset follows the
 ripple that it makes itself."""
-LAST_PLACE = 0.96  # so that the wake is turbulent
 BLEND = 0.005  # of place, within which a free onset and a trip give way to each other
 _WAYS = np.array([1, -1])  # in which place runs downstream, on the upper and the lower surface
 
@@ -105,11 +104,3 @@ class TransitionalEquations(Equations):
         apart = np.where(apart.real < 0, -apart, apart)
         earlier = np.where(free.real < self._trips, free, self._trips)
         return np.asarray(earlier - BLEND / 6 * np.where(apart.real < 1, 1 - apart, 0) ** 3)
-
-
-def place_of(x: Array) -> Array:
-    return np.asarray(np.arccos(1 - 2 * x) / np.pi)
-
-
-def x_of(place: Values) -> Values:
-    return (1 - library_of(place).cos(np.pi * place)) / 2

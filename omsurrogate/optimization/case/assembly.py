@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import openmdao.api as om
 
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.mesh import SHARP_GAP
-from omsurrogate.cfd.variables import CP_X, INPUTS
+from omsurrogate.cfd.variables import CP_X
 from omsurrogate.components.aero import AeroComponent
 from omsurrogate.components.measures import AirfoilMeasures
 from omsurrogate.geometry.encoding import SLOPES
@@ -58,7 +60,7 @@ def assemble(
     group = setup.model
     _add_variables(group, problem, conditioned)
     _add_shape(group, problem)
-    flows = {name: [getattr(one.flow, name) for one in baseline] for name in INPUTS}
+    flows = {key.name: [getattr(one.flow, key.name) for one in baseline] for key in fields(Flow)}
     group.add_subsystem(
         "points", new_aero(num_nodes=len(nodes), **flows), promotes_inputs=["coords"]
     )

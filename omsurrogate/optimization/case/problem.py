@@ -11,6 +11,7 @@ import numpy as np
 
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.arrays import Array
+from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.variables import CP_X
 from omsurrogate.errors import InputError
 from omsurrogate.geometry.airfoil import Airfoil
@@ -40,16 +41,11 @@ class DesignProblem:
         if not 0 < len(self.points) <= MAX_POINTS or not any(p.weight for p in self.points):
             raise InputError(f"Give 1 to {MAX_POINTS} operating points, one with a weight above 0.")
         for point in self.points:
-            if not point.flow(0.0).is_turbulent:
-                raise InputError(
-                    "A design's points must be turbulent, as the model's are. To see the result "
-                    "with transition, give it to `analyze` or `polar` with --solver builtin."
-                )
             if (point.target_cp is not None) != (self.objective is TARGET_CP and point.weight > 0):
                 raise InputError(
                     '`objective = "cp"` goes with a `target_cp` at each point that has a weight.'
                 )
-            if self.objective is CL_MAX and point.weight and point.mach_spread + point.cl_spread:
+            if self.objective is CL_MAX and point.weight and (point.mach_spread or point.cl_spread):
                 raise InputError(
                     "A point at Clmax takes no spread. Add a point for each condition."
                 )
@@ -62,11 +58,16 @@ class DesignProblem:
         """The flows that each design is solved in: the points, their spreads, and one for Clmax."""
         nodes: list[Node] = []
         for point in self.points:
-            nodes += list(nodes_of(point, self.objective.frees_lift, len(nodes)))
+            nodes += list(nodes_of(point, self.objective, len(nodes)))
         if stall := self.constraints.cl_max:
             point = OperatingPoint(stall.mach, stall.reynolds, alpha=STALL_GUESS, weight=0.0)
             nodes.append(Node(point, is_free=True, for_cl_max=True))
         return nodes
+
+    @property
+    def flows(self) -> list[Flow]:
+        """Of the `nodes`, at zero alpha."""
+        return [node.point.flow(0.0) for node in self.nodes]
 
     @property
     def turning(self) -> list[int]:

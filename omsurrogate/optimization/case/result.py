@@ -57,9 +57,13 @@ class DesignResult:
 
     @property
     def design_node(self) -> int:
-        """The number of the first node of the operating point that has the greatest weight."""
+        """The number of the first node of the operating point that has the greatest weight.
+
+        Points that are clean come before all others, since they have the most to lose.
+        """
         problem = self.problem
-        heaviest = max(problem.points, key=lambda point: point.weight).describe()
+        weighted = [point for point in problem.points if point.weight]
+        heaviest = max(weighted, key=lambda p: (p.flow(0.0).is_clean, p.weight)).describe()
         return [node.point.describe() for node in problem.nodes].index(heaviest)
 
     def with_off_design(self, model: Model, solver: Solver | None = None) -> DesignResult:

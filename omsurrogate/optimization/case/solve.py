@@ -16,7 +16,7 @@ from omsurrogate import advice
 from omsurrogate.analysis.peak import peak
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.analysis.source import Source
-from omsurrogate.cfd.flow import Flow
+from omsurrogate.cfd.flow import Flow, transition_inputs
 from omsurrogate.cfd.ledger import Ledger
 from omsurrogate.cfd.parallel import in_parallel
 from omsurrogate.cfd.solver import Solver
@@ -67,7 +67,8 @@ def solve_verified(
     outcome = replace(outcome, cost=Cost.of(ledger))
     both = in_parallel([partial(p.with_mesh_error, ledger.recipe) for p in baseline + optimum])
     baseline, optimum = both[: len(baseline)], both[len(baseline) :]
-    return DesignResult(problem, baseline, optimum, Source.of(model, ledger), outcome)
+    source = Source.of(model, ledger).in_flow(*problem.flows)
+    return DesignResult(problem, baseline, optimum, source, outcome)
 
 
 def solve_unverified(problem: DesignProblem, model: Model) -> DesignResult:
@@ -86,7 +87,7 @@ def solve_unverified(problem: DesignProblem, model: Model) -> DesignResult:
     airfoil, flows = found
     optimum = [Analysis.predicted(model, airfoil, flow) for flow in flows]
     optimum = _at_stall(problem, optimum, model, None)
-    return DesignResult(problem, baseline, optimum, Source.of(model, None))
+    return DesignResult(problem, baseline, optimum, Source.of(model, None).in_flow(*problem.flows))
 
 
 def model_optimum(
@@ -161,6 +162,11 @@ def _recheck(ledger: Ledger, solve: Callable[[Ledger], list[Analysis]]) -> Reche
 
 
 def _check_outputs(problem: DesignProblem, model: Model) -> None:
+    if model.laminar is None and transition_inputs(problem.flows):
+        raise InputError(
+            f"A point with transition needs a model that predicts it, and `{model.name}` does not. "
+            "Use the shipped model."
+        )
     limited = any(point.separation_max is not None for point in problem.points)
     if limited and "separation" not in model.outputs:
         raise InputError(
