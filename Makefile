@@ -33,6 +33,8 @@ lint: .venv/installed
 model: .venv/installed
 	$(OMSURROGATE) train data --settings data/base.toml --out build/euler.safetensors --overwrite
 	$(OMSURROGATE) transfer data --settings data/adapter.toml --model build/euler.safetensors \
+		--out build/turbulent.safetensors --overwrite
+	$(OMSURROGATE) transfer data --settings data/laminar.toml --model build/turbulent.safetensors \
 		--out omsurrogate/surrogate/models/default.safetensors --overwrite
 
 su2: .venv/installed

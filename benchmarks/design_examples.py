@@ -1,9 +1,11 @@
-"""The three design examples, each checked by separate `analyze` and `polar` runs. Seven minutes.
+"""The design examples, each checked by separate `analyze` and `polar` runs. Twelve minutes.
 
 python benchmarks/design_examples.py [transport] [wind_turbine] [inverse]
+                                     [laminar_low_speed] [laminar_transonic]
 
 Everything goes through the command line, and no check reuses a solve of the optimization. The
 results stay in build/examples/. The script exits with 1 if an example misses its goal or its time.
+The low-speed laminar one is run in XFOIL too, which must be on the PATH.
 """
 
 from __future__ import annotations
@@ -18,8 +20,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from common import ROOT, record
+from xfoil import xfoil
 
-from omsurrogate import Airfoil
+from omsurrogate import Airfoil, Flow
 from omsurrogate.cfd.variables import COUNT
 
 MOST_SECONDS = 180
@@ -71,18 +74,52 @@ def inverse(section: str) -> Figures:
     }
 
 
+def laminar(section: str, mach: float, reynolds: float, cl: float) -> Figures:
+    """Counts at the design point, a hair off it in each way, and tripped."""
+    design = {"mach": mach, "reynolds": reynolds, "cl": cl, "transition": "free"}
+    changes: dict[str, dict] = {
+        "design": {},
+        "beside_less_lift": {"cl": cl - 0.04},
+        "beside_more_lift": {"cl": cl + 0.04},
+        "beside_slower": {"mach": mach - 0.005},
+        "beside_faster": {"mach": mach + 0.005},
+        "beside_larger": {"reynolds": 1.1 * reynolds},
+        "beside_noisier": {"ncrit": 8},
+        "tripped": {"transition": 0.05},
+    }
+    found = {}
+    for name, change in changes.items():
+        options = " ".join(f"--{key} {value}" for key, value in (design | change).items())
+        found[name] = command(f"analyze --solver builtin {options}", section)["cd"] / COUNT
+    return found
+
+
+def laminar_low_speed(section: str) -> Figures:
+    theirs = xfoil(Airfoil.load(section), Flow(0.2, 0, 5e6, "free"), 0.4)
+    return laminar(section, 0.2, 5e6, 0.4) | {"xfoil": theirs["cd"] / COUNT if theirs else np.nan}
+
+
+def laminar_transonic(section: str) -> Figures:
+    return laminar(section, 0.72, 1.2e7, 0.55)
+
+
 EXAMPLES = {
     transport: ("transport.toml", "sc20712"),
     wind_turbine: ("wind_turbine.toml", "naca4424"),
     inverse: ("inverse/rae2822.toml", "naca0012"),
+    laminar_low_speed: ("laminar_low_speed.toml", "naca2412"),
+    laminar_transonic: ("laminar_transonic.toml", "rae2822"),
 }
 
 
 def meets_its_goal(before: Figures, after: Figures) -> bool:
     lower = {"mean_counts", "separation"} & set(after)
     higher = {"divergence_mach", "cl_max", "lift_to_drag"} & set(after)
+    gains = {name: before[name] - after[name] for name in after}
+    kept = [gain for name, gain in gains.items() if name.startswith(("beside", "xfoil"))]
     return (
-        all(after[name] <= before[name] for name in lower)
+        all(gain >= 2 / 3 * gains["design"] > 0 for gain in kept)
+        and all(after[name] <= before[name] for name in lower)
         and all(after[name] >= before[name] for name in higher)
         and after.get("chords_from_rae2822", 0) <= 0.001
     )

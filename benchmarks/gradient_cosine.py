@@ -43,7 +43,7 @@ def cosines(network: Network, split: str) -> dict[str, list[float]]:
     )["cd"]
     network, found = network.converted(torch.Tensor.double), {name: [] for name in CAGES}
     for (airfoil, flow), truth in zip(cases, solved, strict=True):
-        inputs = {k: np.array([v]) for k, v in network_inputs(airfoil.section, vars(flow)).items()}
+        inputs = {k: np.array([v]) for k, v in network_inputs(airfoil.section, flow.inputs).items()}
         by = jacobian(lambda some, rows: network(some), inputs, {"cd": 1})["cd"]
         by_point = airfoil.section.pull_back_ordinates(by["ordinates"][0], by["alpha"].ravel())
         for name, cage in CAGES.items():

@@ -1,6 +1,8 @@
-"""The solver's transition, beside wind tunnels, XFOIL and NeuralFoil. About five minutes.
+"""Transition in the solver and in the model, beside wind tunnels, XFOIL and NeuralFoil.
 
-    python benchmarks/transition.py FOLDER
+    python benchmarks/transition.py FOLDER [solver] [cost] [model]
+
+The first part takes about five minutes, and each of the others one.
 
 It needs `xfoil` on the PATH, and `pip install neuralfoil`, which also brings the coordinates. The
 folder holds the tunnels' tables, whose sources docs/transition.md gives:
@@ -28,13 +30,17 @@ from common import DATA, record
 from neuralfoil import get_aero_from_coordinates
 from xfoil import xfoil
 
-from omsurrogate import Airfoil, Builtin, Flow, SolveError, trim
-from omsurrogate.cfd.trim import first_alpha
+from omsurrogate import Airfoil, Builtin, SolveError, load_model
+from omsurrogate.analysis.point import Condition, analyze_at
 from omsurrogate.cfd.variables import ONSETS
 from omsurrogate.data.store import read_cases
+from omsurrogate.errors import OutsideDomainError
+from omsurrogate.surrogate.examples import Examples
+from omsurrogate.surrogate.metrics import evaluate
 
 ATTACHED = 0.012  # the most drag that a tunnel's point may have
 EACH, TIMED = 6, 30
+MODEL = load_model()
 
 
 class Point(NamedTuple):
@@ -67,28 +73,27 @@ def neuralfoil_drag(point: Point) -> float:
     return float(np.interp(point.cl, np.maximum.accumulate(found["CL"]), found["CD"]))
 
 
-def score(points: list[Point], with_peers: bool = True) -> dict[str, float]:
-    errors: dict[str, list[float]] = {"builtin": [], "neuralfoil": [], "xfoil": [], "onset": []}
+def score(points: list[Point], solver: Builtin | None, with_peers: bool) -> dict[str, float]:
+    """Of the solver, or with None of the model."""
+    errors: dict[str, list[float]] = {"ours": [], "neuralfoil": [], "xfoil": [], "onset": []}
     for point in points:
         airfoil, mach, reynolds, cl, cd = point
-        flow = Flow(mach, first_alpha(airfoil, mach, cl), reynolds, "free")
+        lift = {"cl": cl} if cl else {"alpha": 0.0}
         try:
-            ours = (
-                trim(Builtin(timeout=20), airfoil, flow, cl)
-                if cl
-                else Builtin().solve(airfoil, flow)
+            ours = analyze_at(
+                MODEL, solver, airfoil, Condition(mach, reynolds, **lift, transition="free")
             )
-        except SolveError:
+        except (SolveError, OutsideDomainError):
             continue
-        errors["builtin"].append(ours.cd / cd - 1)
+        errors["ours"].append(ours.cd / cd - 1)
         if with_peers:
             errors["neuralfoil"].append(neuralfoil_drag(point) / cd - 1)
-            if theirs := xfoil(airfoil, flow, cl):
+            if theirs := xfoil(airfoil, ours.flow, cl):
                 errors["xfoil"].append(theirs["cd"] / cd - 1)
-                errors["onset"] += [getattr(ours, name) - theirs[name] for name in ONSETS]
+                errors["onset"] += [ours.output(name) - theirs[name] for name in ONSETS]
     medians = {f"{k}_error": float(np.median(np.abs(v))) for k, v in errors.items() if v}
     biases = {f"{k}_bias": float(np.median(v)) for k, v in errors.items() if v}
-    return {"points": len(points), "converged": len(errors["builtin"])} | medians | biases
+    return {"points": len(points), "answered": len(errors["ours"])} | medians | biases
 
 
 def cost() -> dict[str, float]:
@@ -112,8 +117,14 @@ def cost() -> dict[str, float]:
     }
 
 
-if __name__ == "__main__":
-    folder, nlf, naca = Path(sys.argv[1]), Airfoil.load("nlf416"), Airfoil.load("naca0012")
+def against_the_solver() -> dict[str, float]:
+    return evaluate(
+        MODEL, Examples.select(read_cases(DATA / "laminar-test"), "rans", "test", (), True)
+    )
+
+
+def in_tunnels(folder: Path, solver: Builtin | None) -> dict[str, dict[str, float]]:
+    nlf, naca = Airfoil.load("nlf416"), Airfoil.load("naca0012")
     polar = [
         Point(nlf, 0.1, 4e6, float(r["cl"]), float(r["cd"]))
         for r in rows(folder / "nlf0416/drag.csv")
@@ -123,5 +134,16 @@ if __name__ == "__main__":
         for row in rows(folder / "naca0012/harris_drag_rise.csv")
         if row["transition"] == "free"
     ]
-    found = {"report_824": score(list(report_824(folder))), "nlf416": score(polar)}
-    record("transition", found | {"harris": score(sweep, with_peers=False), "domain": cost()})
+    tunnels = {"report_824": list(report_824(folder)), "nlf416": polar, "harris": sweep}
+    return {name: score(points, solver, points is not sweep) for name, points in tunnels.items()}
+
+
+if __name__ == "__main__":
+    tables = Path(sys.argv[1])
+    parts = {
+        "solver": lambda: in_tunnels(tables, Builtin(timeout=20)),
+        "cost": cost,
+        "model": lambda: in_tunnels(tables, None) | {"test": against_the_solver()},
+    }
+    for part in sys.argv[2:] or parts:
+        record(f"transition_{part}", parts[part]())

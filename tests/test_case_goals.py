@@ -164,7 +164,13 @@ def test_the_inverse_example_recovers_the_rae2822(command, rae):
 
 def test_the_other_examples_read():
     sizes = {path.stem: len(read_case(path).nodes) for path in EXAMPLES.glob("*.toml")}
-    assert sizes == {"multipoint": 2, "transport": 7, "wind_turbine": 2}
+    assert sizes == {
+        "multipoint": 2,
+        "transport": 7,
+        "wind_turbine": 2,
+        "laminar_low_speed": 4,
+        "laminar_transonic": 3,
+    }
 
 
 @pytest.fixture(scope="module")

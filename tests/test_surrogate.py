@@ -123,7 +123,7 @@ def test_a_strong_shock_is_less_certain_than_subsonic_flow(model, rae):
 
 def test_detail_that_the_network_cannot_see_costs_drag_certainty_and_margin(model):
     sections = [wavy(height).section for height in (0, 2e-4, 5e-4)]
-    flows = {name: np.full(3, value) for name, value in vars(Flow(0.5, 1.0, 6e6)).items()}
+    flows = {name: np.full(3, value) for name, value in Flow(0.5, 1.0, 6e6).inputs.items()}
     found = Response(model, sections, flows).values
     assert (np.diff(found["cd"]) > COUNT).all()
     assert all((np.diff(found[f"{name}_uncertainty"]) > 0).all() for name in COEFFICIENTS)
@@ -182,7 +182,7 @@ def test_a_prediction_that_is_too_uncertain_is_outside_the_domain(rae, name):
         unsure.predict(rae, 0.7, 1.0, 6e6)
     with pytest.raises(OutsideDomainError, match=f"uncertainty of {name}"):
         unsure.derivatives(rae, Flow(0.7, 1.0, 6e6))
-    values = unsure.assess(network_inputs(rae.section, vars(Flow(0.7, 1.0, 6e6)))).quantities
+    values = unsure.assess(network_inputs(rae.section, Flow(0.7, 1.0, 6e6).inputs)).quantities
     assert unsure.domain.margin(values) < 0 < unsure.domain.however_uncertain().margin(values)
 
 

@@ -11,12 +11,22 @@ from fakes import SkewedSolver
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omsurrogate import SU2, ADflow, Airfoil, Builtin, Flow, Ledger, RANSAero, load_model, trim
+from omsurrogate import (
+    SU2,
+    ADflow,
+    Airfoil,
+    Builtin,
+    Flow,
+    Ledger,
+    RANSAero,
+    SurrogateAero,
+    load_model,
+    trim,
+)
 from omsurrogate.cfd.builtin.kernels.laminar import onset
 from omsurrogate.data.plan import read_plan
 from omsurrogate.data.store import read_cases
 from omsurrogate.errors import InputError, OutsideDomainError
-from omsurrogate.optimization.case.case_file import read_case
 from omsurrogate.surrogate.examples import Examples
 
 FREE = Flow(0.1, 0.0, 4e6, "free")
@@ -139,7 +149,7 @@ def test_a_solver_with_no_transition_refuses_it_by_name(nlf, solver):
             solve()
 
 
-def test_no_turbulent_prediction_is_passed_off_as_laminar(nlf, command):
+def test_no_turbulent_prediction_is_passed_off_as_laminar(nlf, command, released):
     with pytest.raises(OutsideDomainError, match="--solver builtin"):
         load_model().derivatives(nlf, FREE)
     for line in (
@@ -154,8 +164,12 @@ def test_no_turbulent_prediction_is_passed_off_as_laminar(nlf, command):
         command("analyze nlf416 --alpha 1 --mach 0.2 --reynolds 4e6 --ncrit 5")
     point = 'mach = 0.2, reynolds = 4e6, cl = 0.5, transition = "free"'
     Path("case.toml").write_text(f'airfoil = "nlf416"\npoint = {{ {point} }}')
-    with pytest.raises(InputError, match="must be turbulent"):
-        read_case(Path("case.toml"))
+    with pytest.raises(InputError, match="needs a model that predicts it"):
+        command("optimize case.toml")
+    prob = om.Problem()
+    prob.model.add_subsystem("aero", SurrogateAero(airfoil=nlf, transition="free"))
+    with pytest.raises(OutsideDomainError, match="transition"):
+        prob.setup()
 
 
 def test_stored_solves_of_other_transitions_are_not_reused(nlf):

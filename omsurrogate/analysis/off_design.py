@@ -51,12 +51,12 @@ class Change:
     mach: float | None
     cl: float | None
     reynolds: float
-    transition: str
-    ncrit: float | None
     verified: bool
     baseline: float | None
     optimum: float | None
     uncertainty: float
+    transition: str = TURBULENT
+    ncrit: float | None = None
 
     @property
     def is_worse(self) -> bool:
@@ -142,27 +142,18 @@ class OffDesign:
             )
         )
         solved, fast = ledger is not None, ledger is not None and design.mach >= TRANSONIC
-        held: list[tuple[str, float | None, float | None, float, str, float | None, bool]] = [
-            (
-                "cl_max",
-                slow.mach,
-                None,
-                slow.reynolds,
-                TURBULENT,
-                None,
-                solved or stalls is not None,
-            ),
-            ("buffet_cl", design.mach, None, flow.reynolds, TURBULENT, None, fast),
-            ("divergence_mach", None, design.cl, flow.reynolds, TURBULENT, None, fast),
-            *(
-                ("cd", at.mach, at.cl, flow.reynolds, at.flow(0.0).transition, at.ncrit, solved)
-                for at in _beside(design)
-            ),
+        turbulent = replace(design, transition=TURBULENT, ncrit=None)
+        held: list[tuple[str, float | None, float | None, Condition, bool]] = [
+            ("cl_max", slow.mach, None, at_stall, solved or stalls is not None),
+            ("buffet_cl", design.mach, None, turbulent, fast),
+            ("divergence_mach", None, design.cl, turbulent, fast),
+            *(("cd", at.mach, at.cl, at, solved) for at in _beside(design)),
         ]
-        changes = [
-            Change(*what, *_compared(*pair))
-            for what, *pair in zip(held, before.found, after.found, strict=True)
-        ]
+        changes = []
+        pairs = zip(before.found, after.found, strict=True)
+        for (name, mach, cl, at, verified), pair in zip(held, pairs, strict=True):
+            values = *_compared(*pair), at.flow(0.0).transition, at.ncrit
+            changes.append(Change(name, mach, cl, at.reynolds_number, verified, *values))
         cost = (str(ledger.recipe), ledger.flow_solves, ledger.failures) if ledger else None
         return cls(design, at_stall, before, after, changes, model.name, *(cost or (None, 0, [])))
 
