@@ -135,6 +135,12 @@ def test_its_domain_is_narrower_than_the_turbulent_one(model, nlf, flow, words):
         model.predict(nlf, 0.2, *flow)
 
 
+@pytest.mark.parametrize("ncrit", [0, [9, -1], np.nan])
+def test_what_is_no_ncrit_is_refused(model, nlf, ncrit):
+    with pytest.raises(InputError, match="Give 1 to 20"):
+        model.predict(nlf, 0.2, 1, 4e6, "free", ncrit)
+
+
 def test_the_commands_predict_with_it_and_say_so(command):
     flow = "nlf416 --mach 0.1 --reynolds 4e6 --transition free --ncrit 7"
     found = json.loads(command(f"analyze {flow} --cl 0.5 --json"))

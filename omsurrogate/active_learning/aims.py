@@ -53,7 +53,8 @@ class Chooser:
             worst = self._worst(aim.around)
             case = worst[group % len(worst)]
             if isinstance(campaign.space, CageSpace):
-                return campaign.space.nearby(case.airfoil, case.flow, campaign.seed, index)
+                airfoil, flow = campaign.space.nearby(case.airfoil, case.flow, campaign.seed, index)
+                return airfoil, replace(flow, transition=case.transition, ncrit=case.ncrit)
             return nearby(case.airfoil, case.flow, random)
 
         number = round_number * _NUMBERS_PER_ROUND + group

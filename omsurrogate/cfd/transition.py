@@ -46,11 +46,12 @@ def as_text(trips: tuple[float, float]) -> str:
     return next((name for name, trip in _NAMED.items() if trip == trips[0]), repr(trips[0]))
 
 
-def describe_transition(transition: Transition, ncrit: float) -> str:
-    """Of a flow that is not turbulent, in a few words."""
+def transition_clause(transition: Transition, ncrit: float | None) -> str:
+    """A few words to append to those on a flow. A turbulent one gets none."""
     upper, lower = trips_of(transition)
     trips = f"tripped at {upper:g}" + f" and {lower:g}" * (upper != lower)
-    return f"{FREE if upper == lower == 1 else trips} with ncrit {ncrit:g}"
+    kind = FREE if upper == lower == 1 else trips
+    return f", {kind} with ncrit {ncrit or USUAL_NCRIT:g}" if upper or lower else ""
 
 
 def check_ncrit(ncrit: float) -> None:

@@ -149,17 +149,18 @@ def _check_together(campaigns: list[Campaign], path: Path) -> None:
         probes = [
             c.name
             for c in campaigns
-            if c.split == "validation" and not c.aim and _shares_cage(campaign, c)
+            if c.split == "validation" and not c.aim and _is_like(campaign, c)
         ]
         if campaign.aim and campaign.aim.around not in [None, *probes]:
             raise InputError(
                 f"{path}: `around` of {campaign.name} must name a campaign of the validation split "
-                f"with no `aim`, and with any `cage` of its own "
+                f"with no `aim`, and with any `ncrit` or `cage` of its own "
                 f"({', '.join(probes) or 'there is none'})."
             )
 
 
-def _shares_cage(campaign: Campaign, other: Campaign) -> bool:
-    """Whether ``other`` has the section and the cage of ``campaign``, or that has no cage."""
+def _is_like(campaign: Campaign, other: Campaign) -> bool:
+    """Whether both or neither have transition, and ``other`` has any cage of ``campaign``."""
     own, theirs = ((c.space.sections, getattr(c.space, "cage", None)) for c in (campaign, other))
-    return own[1] is None or own == theirs
+    shares_cage = own[1] is None or own == theirs
+    return shares_cage and bool(campaign.transitions) == bool(other.transitions)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from omsurrogate.analysis.off_design import Change, OffDesign
-from omsurrogate.cfd.transition import describe_transition
+from omsurrogate.cfd.transition import transition_clause
 from omsurrogate.cfd.variables import COUNT
 
 COLUMNS = ("baseline", "optimized", "change", "source", "")
@@ -66,9 +66,7 @@ def verdict(found: OffDesign) -> list[str]:
 
 def _label(change: Change) -> str:
     label = _LABELS[change.name].format(**vars(change))
-    if change.ncrit is None:
-        return label
-    return f"{label}, {describe_transition(change.transition, change.ncrit)}"
+    return label + transition_clause(change.transition, change.ncrit)
 
 
 def _source(change: Change) -> str:

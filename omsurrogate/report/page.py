@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 from omsurrogate.analysis.off_design import OffDesign
 from omsurrogate.analysis.point import Analysis
 from omsurrogate.cfd.field import Field
+from omsurrogate.cfd.flow import Flow
+from omsurrogate.cfd.transition import transition_clause
 from omsurrogate.optimization.outcome import ConstraintValue, Outcome
 from omsurrogate.report import off_design, off_design_plots, plots, tables
 from omsurrogate.report.style import as_image
@@ -52,7 +54,10 @@ class Page:
 
     @classmethod
     def of(cls, outcome: Outcome, title: str, model: Model) -> Page:
-        """The report of any run of `VerifiedDriver`. ``model`` predicts around its first flow."""
+        """The report of any run of `VerifiedDriver`.
+
+        ``model`` predicts around its first clean flow, or else its first flow.
+        """
         start, best, name = outcome.checks[0], outcome.best, outcome.objective
         baseline, optimum = (
             [Analysis.of(check.solutions[path]) for path in start.solutions]
@@ -61,7 +66,7 @@ class Page:
         if len(optimum) == 1:  # each estimate of the mesh's error costs about as much as a solve
             baseline, optimum = ([p.with_mesh_error(outcome.recipe)] for p in baseline + optimum)
         names = [
-            f"{path}: Mach {solution.flow.mach:.4g}, Re {solution.flow.reynolds:.3g}"
+            f"{path}: {_describe(solution.flow)}"
             for path, solution in best.solutions.items()
             if path in start.solutions
         ]
@@ -69,6 +74,7 @@ class Page:
             "about " * (start.verified is None) + f"{start.objective:.6g}",
             f"{best.verified:.6g}",
         )
+        design = int(np.argmax([point.flow.is_clean for point in optimum]))
         return cls(
             title=title,
             problem=f"The objective is {name}.",
@@ -81,7 +87,8 @@ class Page:
             outcome=outcome,
             objective=(name, 1),
             remarks=tables.remarks(outcome),
-            off_design=OffDesign.of(model, None, baseline[0].airfoil, optimum[0]),
+            off_design=OffDesign.of(model, None, baseline[design].airfoil, optimum[design]),
+            design=design,
         )
 
     @property
@@ -131,6 +138,11 @@ class Page:
         if self.outcome:
             figure = plots.convergence_figure(self.outcome, *self.objective)
             yield "Convergence", _data_url(figure, "svg")
+
+
+def _describe(flow: Flow) -> str:
+    clause = transition_clause(flow.transition, flow.ncrit)
+    return f"Mach {flow.mach:.4g}, Re {flow.reynolds:.3g}{clause}"
 
 
 def _elsewhere(found: OffDesign) -> dict[str, object]:

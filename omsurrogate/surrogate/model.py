@@ -20,6 +20,7 @@ from omsurrogate.cfd.transition import (
     TURBULENT,
     USUAL_NCRIT,
     Transition,
+    check_ncrit,
     is_laminar,
     trips_of,
 )
@@ -129,6 +130,8 @@ class Model:
         """
         conditions = {"mach": mach, "alpha": alpha, "reynolds": reynolds}
         grid, flows = _on_one_grid(conditions | _transition_inputs(transition, ncrit))
+        if "ncrit" in flows:  # the domain would take 0 for a turbulent flow
+            check_ncrit(np.min(flows["ncrit"], initial=USUAL_NCRIT))
         inputs = network_inputs(airfoil.section, flows)
         later = partial(self._predicted, inputs, grid, False)
         return Prediction(self._predicted(inputs, grid, True), distributions(self.outputs), later)

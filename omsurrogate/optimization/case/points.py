@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from omsurrogate.analysis.point import Condition
-from omsurrogate.cfd.transition import describe_transition
+from omsurrogate.cfd.transition import transition_clause
 from omsurrogate.errors import InputError
 from omsurrogate.optimization.case.objectives import Objective
 
@@ -61,10 +61,7 @@ class OperatingPoint(Condition):
             raise InputError("A spread is about a lift. Give `cl` in place of `alpha`.")
 
     def describe(self, but: str = "", nor: str = "") -> str:
-        flow, text = self.flow(0.0), super().describe(but, nor)
-        if flow.is_turbulent:
-            return text
-        return f"{text}, {describe_transition(flow.transition, flow.ncrit)}"
+        return super().describe(but, nor) + transition_clause(self.transition, self.ncrit)
 
 
 @dataclass(frozen=True)
