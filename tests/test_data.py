@@ -56,8 +56,7 @@ def test_the_shipped_splits_share_no_section_and_match_their_plan():
     plan = read_plan(DATA / "campaigns.toml")
     parents = {}
     for campaign in plan.campaigns:
-        missing = campaign.missing(DATA)  # it raises if the cases are of other settings
-        assert not missing or campaign.transitions  # the shipped model does not learn from those
+        assert not campaign.missing(DATA)  # it raises if the cases are of other settings
         if isinstance(campaign.space, WideSpace):
             continue  # test_library.py checks their splits
         cases = read_cases(DATA / campaign.name)

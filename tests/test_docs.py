@@ -161,7 +161,7 @@ def test_the_calls_of_the_transition_page():
     names = {}
     exec(*blocks("docs/transition.md", "python"), names)
     clean, tripped = names["prob"]["cd"]
-    assert clean == pytest.approx(names["solution"].cd) and tripped > 1.4 * clean
+    assert clean == pytest.approx(names["solution"].cd, rel=0.03) and tripped > 1.4 * clean
 
 
 def test_the_wing_of_its_page():

@@ -215,3 +215,13 @@ def test_a_campaign_stores_its_transitions_and_no_turbulent_model_learns_them(co
     Path("plan.toml").write_text(PLAN.replace("[5, 11]", "[4, 12]"))
     with pytest.raises(InputError, match="other settings"):
         command("generate plan.toml --workers 1")
+
+
+def test_each_node_of_a_rans_component_has_its_own_transition(nlf):
+    aero = RANSAero(airfoil=nlf, solver=COARSE, num_nodes=2, mach=0.1, reynolds=4e6)
+    aero.options["transition"] = ["free", 0.05]
+    prob = om.Problem()
+    prob.model.add_subsystem("aero", aero, promotes=["*"])
+    prob.setup().run_model()
+    assert prob["cd"][0] == pytest.approx(COARSE.solve(nlf, FREE).cd)
+    assert prob["xtr_upper"][1] == pytest.approx(0.05)
