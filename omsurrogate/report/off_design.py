@@ -59,8 +59,8 @@ def verdict(found: OffDesign) -> list[str]:
         )
     tripped = found.changes[-1]
     if found.optimum.bucket and _source(tripped) and not tripped.is_worse:
-        how = _source(tripped), *_values(tripped)
-        lines.append("Tripped, {}: Cd in counts went from {} to {}.".format(*how))
+        said = _source(tripped), *_values(tripped)
+        lines.append("Tripped, {}: Cd in counts went from {} to {}.".format(*said))
     return lines
 
 
