@@ -225,3 +225,9 @@ def test_each_node_of_a_rans_component_has_its_own_transition(nlf):
     prob.setup().run_model()
     assert prob["cd"][0] == pytest.approx(COARSE.solve(nlf, FREE).cd)
     assert prob["xtr_upper"][1] == pytest.approx(0.05)
+
+
+def test_an_onset_that_draws_itself_forward_in_nearly_sonic_flow_comes_to_rest(rae):
+    """Newton's method alone circles here."""
+    found = trim(Builtin(), rae, Flow(0.715, 1.2215, 1.2e7, "free"), 0.55)
+    assert (found.cl, found.cd, found.xtr_upper) == pytest.approx((0.55, 59e-4, 0.28), rel=0.01)

@@ -13,6 +13,7 @@ import torch
 
 from omsurrogate.cfd.builtin.equations import Equations, Iterate
 from omsurrogate.cfd.builtin.newton import FINAL, ROUGH, Goal, converge
+from omsurrogate.cfd.builtin.relaxation import relaxed
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.starts import carried_over, first_guess
 from omsurrogate.cfd.builtin.transition import TransitionalEquations
@@ -96,7 +97,12 @@ class Levels:
                 return None
             before, time_step = equations, NEAR_TIME_STEP
         goal = FINAL if cl is None else FINAL._replace(most_steps=LIFT_STEPS)
-        return self.warm(carried_over(at, before, final), cl, goal)
+        start = carried_over(at, before, final)
+        found = self.warm(start, cl, goal)
+        if found or not isinstance(final, TransitionalEquations) or self._steps_left is not None:
+            return found
+        near = relaxed(final, start, cl, self.run)
+        return near and self.warm(near, cl, goal)
 
     def warm(
         self, start: Iterate, cl: float | None = None, goal: Goal | None = None
