@@ -102,7 +102,7 @@ class Levels:
         if found or not isinstance(final, TransitionalEquations) or self._steps_left is not None:
             return found
         near = relaxed(final, start, cl, self.run)
-        return near and self.warm(near, cl, goal)
+        return self.warm(near, cl, goal) if near else None
 
     def warm(
         self, start: Iterate, cl: float | None = None, goal: Goal | None = None
