@@ -20,16 +20,13 @@ from torch import Tensor
 from omsurrogate.arrays import Array, Values
 from omsurrogate.cfd.builtin.equations import Equations, Iterate
 from omsurrogate.cfd.builtin.kernels import fields
-from omsurrogate.cfd.builtin.kernels.laminar import onset
+from omsurrogate.cfd.builtin.kernels.laminar import RAMP, onset
 from omsurrogate.cfd.builtin.kernels.numbers import STEP
 from omsurrogate.cfd.flow import GAMMA, Flow
 from omsurrogate.cfd.loads import STAGNATION_REACH
 from omsurrogate.cfd.mesh import Mesh
 from omsurrogate.cfd.transition import LAST_PLACE, place_of
 
-RAMP = 0.045
-"""Of place, over which production rises from none to all. The ramp ends at the onset, since
-turbulence takes about that far to grow. It was set on the tunnel's drag: see docs/transition.md."""
 SMOOTHING = 0.007
 """Of the wall's nodes: the width of the filter on the pressure. Without it, the onset follows the
 ripple that it makes itself."""

@@ -25,6 +25,11 @@ BUBBLE_GROWTH = 0.06  # added to N over such a length, where the layer has separ
 N_SPREAD = 1.0
 """The onset is the mean over critical N this far to each side. So it has no jumps, even where the
 waves stop growing just short of N."""
+RAMP = 0.045
+"""Of place, over which the production of turbulence rises from none to all. The ramp ends at the
+onset. It was set on the tunnel's drag: see docs/transition.md."""
+LAGGING = (0.5, 0.95)  # Mach numbers outside the layer, between which the lag rises to its most
+HALVING_FALL = 0.05  # of the speed, over a ramp's length, that halves the lag
 
 
 @subroutine
@@ -103,6 +108,30 @@ def _advance(
     return ahead + separated * (square - ahead), shape + rise - separated * smaller(rise, 0.0)
 
 
+@subroutine
+def _lagged(
+    pressures: np.ndarray, places: np.ndarray, mach: Number, reynolds: Number
+) -> np.ndarray:
+    """For each node, the place of the onset if N is reached there.
+
+    The layer thins along the ramp, which raises the pressure there, and by much in nearly sonic
+    flow. Waves that grew on that rise would draw the onset forward, and might hold it anywhere. So
+    there the onset lags by up to a whole ramp. A falling speed cuts the lag short, so that the
+    layer is still turbulent by the foot of a shock.
+    """
+    found = places + 0 * pressures
+    behind, lag = _edge(pressures[-1], mach, reynolds)[0], 0 * found[0]
+    for node in range(len(places) - 2, -1, -1):
+        speed, mach2, _ = _edge(pressures[node], mach, reynolds)
+        stride = max(places[node + 1] - places[node], 1e-9) / RAMP
+        haste = 1 + (larger(np.log(speed / behind), 0.0) / stride / HALVING_FALL) ** 2
+        lag = RAMP / haste + (lag - RAMP / haste) * np.exp(-haste * stride)
+        share = (mach2 - LAGGING[0] ** 2) / (LAGGING[1] ** 2 - LAGGING[0] ** 2)
+        found[node] += smooth_step(share) * lag
+        behind = speed
+    return found
+
+
 @kernel
 def onset(
     pressures: np.ndarray,
@@ -112,17 +141,18 @@ def onset(
     reynolds: Number,
     ncrit: float,
 ) -> Number:
-    """The place at which N reaches ``ncrit``, or the last of the ``places`` if it never does.
+    """The `_lagged` place at which N reaches ``ncrit``, or the last place if it never does.
 
     The nodes run downstream from the stagnation point, and ``lengths`` lie between them.
     """
+    lagged = _lagged(pressures, places, mach, reynolds)
     speed, mach2, nu = _edge(pressures[1], mach, reynolds)
     square, shape = 0.085 * nu * lengths[0] / speed, STAGNATION_SHAPE + 0 * speed
-    grown, rate, place = 0 * speed, 0 * speed, places[1] + 0 * speed
+    grown, rate, place = 0 * speed, 0 * speed, lagged[1]
     for node in range(1, len(pressures) - 1):
         first = speed, mach2, nu
         last = _edge(pressures[node + 1], mach, reynolds)
-        length, stride = lengths[node] / SUBSTEPS, (places[node + 1] - places[node]) / SUBSTEPS
+        length, stride = lengths[node] / SUBSTEPS, (lagged[node + 1] - lagged[node]) / SUBSTEPS
         for _ in range(SUBSTEPS):
             before, reach = speed, nu / speed
             speed += (last[0] - first[0]) / SUBSTEPS
