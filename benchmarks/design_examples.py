@@ -100,7 +100,7 @@ def laminar_low_speed(section: str) -> Figures:
 
 
 def laminar_transonic(section: str) -> Figures:
-    return laminar(section, 0.7, 1.2e7, 0.5)
+    return laminar(section, 0.72, 1.2e7, 0.55)
 
 
 EXAMPLES = {

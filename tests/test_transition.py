@@ -23,7 +23,7 @@ from omsurrogate import (
     load_model,
     trim,
 )
-from omsurrogate.cfd.builtin.kernels.laminar import onset
+from omsurrogate.cfd.builtin.kernels.laminar import RAMP, onset
 from omsurrogate.data.plan import read_plan
 from omsurrogate.data.store import read_cases
 from omsurrogate.errors import InputError, OutsideDomainError
@@ -57,9 +57,9 @@ def clean(nlf):
     return Builtin().solve(nlf, FREE)
 
 
-def onset_in(speed, reynolds, ncrit=9.0):
+def onset_in(speed, reynolds, ncrit=9.0, mach=0.05):
     """Of a layer that starts at a stagnation point, and then has this speed along x."""
-    x, mach = np.linspace(0, 1, 400) ** 2, 0.05
+    x = np.linspace(0, 1, 400) ** 2
     edge = mach * speed(x) * np.tanh(x / 1e-4)
     pressure = (1 + 0.2 * (mach**2 - edge**2)) ** 3.5 / 1.4
     return onset(pressure, np.diff(x), x, mach, reynolds, ncrit)
@@ -90,6 +90,25 @@ def test_the_nlf_section_has_the_drag_of_its_tunnel(nlf, clean):
     turbulent = Builtin().solve(nlf, replace(FREE, transition="turbulent"))
     assert turbulent.cd == pytest.approx(98.4e-4, abs=1e-5)
     assert turbulent.xtr_upper == turbulent.xtr_lower == 0
+
+
+@pytest.mark.parametrize("mach, counts", [(0.482, 61.2), (0.64, 63.3), (0.695, 62.5)])
+def test_the_naca_0012_keeps_the_drag_of_its_tunnel_up_to_sonic_flow(mach, counts):
+    """Harris measured these, in NASA TM-81927."""
+    found = Builtin().solve(Airfoil.load("naca0012"), Flow(mach, 0, 3e6, "free"))
+    assert found.cd == pytest.approx(counts * 1e-4, rel=0.04)
+
+
+def test_the_onset_lags_in_nearly_sonic_flow_but_not_into_a_shock():
+    def lag(speed):
+        fast, slow = (onset_in(speed, 1e7, 4.0, mach) for mach in (1.0, 0.5))
+        return fast - slow
+
+    def past_a_shock(x):
+        return 1.1 - 0.15 * np.tanh((x - 0.08) / 0.002)
+
+    assert lag(np.ones_like) > 0.9 * RAMP
+    assert abs(lag(past_a_shock)) < 0.1 * RAMP
 
 
 def test_a_trip_acts_only_ahead_of_the_free_onset_and_on_its_own_surface(nlf):
@@ -172,13 +191,18 @@ def test_no_turbulent_prediction_is_passed_off_as_laminar(nlf, command, released
         prob.setup()
 
 
-def test_stored_solves_of_other_transitions_are_not_reused(nlf):
+def test_stored_solves_of_other_transitions_or_methods_are_not_reused(nlf, monkeypatch):
     flows = [FREE, replace(FREE, ncrit=5), replace(FREE, transition="turbulent")]
     first = [Ledger(COARSE, folder="solves").solve(nlf, flow) for flow in flows]
     again = Ledger(COARSE, warm=True, folder="solves")
     found = [again.solve(nlf, flow) for flow in flows]
     assert again.reused == 3 and len({solution.cd for solution in found}) == 3
     assert [(s.flow, s.xtr_upper) for s in found] == [(s.flow, s.xtr_upper) for s in first]
+    monkeypatch.setattr("omsurrogate.cfd.archive.METHOD_VERSION", 0)
+    other = Ledger(COARSE, folder="solves")
+    for flow in flows[1:]:
+        other.solve(nlf, flow)
+    assert other.reused == 1
 
 
 def test_the_commands_say_which_transition_they_solved(command):

@@ -20,6 +20,7 @@ from omsurrogate.cfd.flow import Flow, Gradient, Solution
 from omsurrogate.cfd.mesh import build_mesh
 from omsurrogate.cfd.recipe import Physics, Recipe
 from omsurrogate.cfd.solver import Weights
+from omsurrogate.cfd.transition import METHOD_VERSION
 from omsurrogate.cfd.variables import COEFFICIENTS, INPUTS, ONSETS
 from omsurrogate.cfd.wall import wall_values
 from omsurrogate.errors import InputError, SolveError
@@ -57,6 +58,7 @@ class Request:
         names = "".join(f"{name}={weight!r}" for name, weight in sorted(others.items()))
         if not self.flow.is_turbulent:
             names += f"transition={self.flow.transition} ncrit={self.flow.ncrit!r}"
+            names += f" method={METHOD_VERSION}"
         return names.encode() + (np.append(self.airfoil.coords, numbers) + 0.0).tobytes()
 
     def __str__(self) -> str:

@@ -18,6 +18,7 @@ from omsurrogate.cfd.transition import (
     Transition,
     as_text,
     check_ncrit,
+    numbers_of,
     trips_of,
 )
 from omsurrogate.cfd.variables import BASIC_OUTPUTS, INPUTS, OUTPUTS
@@ -87,9 +88,7 @@ class Flow:
     def inputs(self) -> dict[str, float]:
         """Its numbers by name. Unless it is turbulent, those of `TRANSITION` are among them."""
         own = {name: getattr(self, name) for name in INPUTS}
-        if self.is_turbulent:
-            return own
-        return own | dict(zip(TRANSITION, (*self.trips, self.ncrit), strict=True))
+        return own | numbers_of(self.transition, self.ncrit)
 
     def has_transition_of(self, other: Flow) -> bool:
         return (self.transition, self.ncrit) == (other.transition, other.ncrit)

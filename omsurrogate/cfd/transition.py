@@ -19,6 +19,9 @@ TRANSITION = {"trip_upper": 0.0, "trip_lower": 0.0, "ncrit": USUAL_NCRIT}
 """Its numbers by name, as a turbulent flow has them. The trips are both 1 for a free one."""
 USUAL_TRIP, LAST_USUAL_TRIP = 0.05, 0.1  # as x/c
 LAST_PLACE = 0.96  # of an onset, so that the wake is turbulent
+METHOD_VERSION = 2
+"""Goes up with any change that moves only flows with transition, so that no stored solve of those
+is taken for a new one."""
 _NAMED = {TURBULENT: 0.0, FREE: 1.0}
 
 
@@ -37,6 +40,12 @@ def trips_of(given: Transition) -> tuple[float, float]:
             "trips from 0 to 1: one for both surfaces, or the upper and the lower as in 0.05,0.3."
         )
     return trips[0], trips[-1]
+
+
+def numbers_of(transition: Transition, ncrit: Any) -> Named:
+    """By the names of `TRANSITION`. A turbulent flow has none."""
+    trips = trips_of(transition)
+    return dict(zip(TRANSITION, (*trips, ncrit), strict=True)) if any(trips) else {}
 
 
 def as_text(trips: tuple[float, float]) -> str:

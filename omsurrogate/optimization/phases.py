@@ -76,8 +76,7 @@ def refine(search: Search, state: State) -> tuple[State, Reason]:
     Before the first step from each centre, one adjoint for each flow gives the slope of the
     Lagrangian there. Inside the model's domain, `Slopes.NEARBY` are enough to end the search.
     """
-    spare = PHASES.laminar_restorations if state.centre.is_clean else PHASES.spare_checks
-    while search.affords(1 + spare):
+    while search.affords(1 + PHASES.spare_checks):
         proposal, least_gain = search.propose(state), search.least_gain(state)
         if proposal is None:
             if state.radius < STEPS.least_radius:
@@ -112,9 +111,7 @@ def restore(search: Search, state: State) -> tuple[State, bool]:
     little way back toward the first design, and from farther back each time until one helps.
     """
     retreat = farthest = 0.0
-    for _ in range(
-        PHASES.laminar_restorations if state.centre.is_clean else PHASES.most_restorations
-    ):
+    for _ in range(PHASES.most_restorations):
         centre, local = state.centre, state.local
         if search.log.is_feasible(centre) or not search.affords(1):
             break

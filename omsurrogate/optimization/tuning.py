@@ -47,7 +47,6 @@ class Phases(NamedTuple):
     spare_checks: int = 2
     """Of the budget, kept for restoring the constraints."""
     most_restorations: int = 8
-    laminar_restorations: int = 10  # which are all kept spare: an onset may jump at any step
     first_retreat: float = 0.03
     """How far restoration steps back from a jump. Each further one goes four times as far."""
 

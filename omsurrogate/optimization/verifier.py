@@ -73,11 +73,6 @@ class Point:
         return all(one.cp.min() > sonic_cp(one.flow.mach) for one in solutions)
 
     @property
-    def is_clean(self) -> bool:
-        """Whether any flow is."""
-        return any(one.solution.flow.is_clean for one in self.observations)
-
-    @property
     def margin(self) -> float:
         """The least of the nodes' margins to the edges of their models' domains."""
         return min(one.margin for one in self.observations)

@@ -22,7 +22,7 @@ from omsurrogate.cfd.transition import (
     Transition,
     check_ncrit,
     is_laminar,
-    trips_of,
+    numbers_of,
 )
 from omsurrogate.cfd.variables import INPUTS, ONSETS, distributions, scalars
 from omsurrogate.errors import InputError, OutsideDomainError
@@ -129,7 +129,7 @@ class Model:
             If any of the flows is outside the model's domain.
         """
         conditions = {"mach": mach, "alpha": alpha, "reynolds": reynolds}
-        grid, flows = _on_one_grid(conditions | _transition_inputs(transition, ncrit))
+        grid, flows = _on_one_grid(conditions | numbers_of(transition, ncrit))
         if "ncrit" in flows:  # the domain would take 0 for a turbulent flow
             check_ncrit(np.min(flows["ncrit"], initial=USUAL_NCRIT))
         inputs = network_inputs(airfoil.section, flows)
@@ -182,7 +182,7 @@ class Model:
         Raises `OutsideDomainError` if that is outside the alphas that the model was trained on.
         """
         given = {"mach": mach, "reynolds": reynolds, "ordinates": airfoil.section.ordinates.ravel()}
-        given |= _transition_inputs(transition, ncrit)
+        given |= numbers_of(transition, ncrit)
         inputs = {name: np.array([value], float) for name, value in given.items()}
         with np.errstate(all="ignore"):
             alpha = alphas_for(self, inputs, np.array([cl], float)).item()
@@ -292,11 +292,6 @@ def _assessed(network: Network, inputs: Named) -> Named:
 
 def _in_double(weights: Values) -> Values:
     return weights.detach().double()
-
-
-def _transition_inputs(transition: Transition, ncrit: ArrayLike) -> Named:
-    trips = trips_of(transition)
-    return dict(zip(TRANSITION, (*trips, ncrit), strict=True)) if any(trips) else {}
 
 
 def _on_one_grid(conditions: Named) -> tuple[tuple[int, ...], Named]:

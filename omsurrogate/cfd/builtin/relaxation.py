@@ -1,7 +1,7 @@
 """Bring onsets to rest by turns with the flow, where Newton's method circles about them.
 
-Near the speed of sound, an onset disturbs the pressure ahead of itself enough to draw itself
-forward, and may have a long way to drift. With the onsets held, each flow takes a step or two.
+An onset moves the pressure that it depends on, and beside a shock or a bubble it may have a long
+way to drift. With the onsets held, each flow takes a step or two.
 """
 
 from __future__ import annotations
@@ -9,12 +9,12 @@ from __future__ import annotations
 import numpy as np
 
 from omsurrogate.cfd.builtin.equations import Iterate
-from omsurrogate.cfd.builtin.newton import FINAL, converge
+from omsurrogate.cfd.builtin.newton import FINAL, NEAR_TIME_STEP, converge
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.transition import TransitionalEquations
 
 HELD = FINAL._replace(norm=3e-5, cl=1e-3, cd=1e-4, most_steps=10)
-TIME_STEP, MOST_TURNS, SHARE = 500.0, 80, 0.6
+MOST_TURNS, SHARE = 80, 0.6
 MOST_FAILURES = 4  # turns whose flow does not settle
 AT_REST = 2e-4  # of place
 
@@ -26,7 +26,7 @@ def relaxed(
     onsets, failures = equations.onsets(at), 0
     for _ in range(MOST_TURNS):
         with equations.holding(onsets):
-            at, converged = converge(equations, at, TIME_STEP, HELD, cl, run)
+            at, converged = converge(equations, at, NEAR_TIME_STEP, HELD, cl, run)
         failures += not converged
         if failures > MOST_FAILURES:
             return None
