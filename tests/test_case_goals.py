@@ -1,5 +1,6 @@
 """The objectives and the constraints of a case file, beyond least drag at one lift."""
 
+import base64
 import csv
 import json
 import re
@@ -160,6 +161,8 @@ def test_the_inverse_example_recovers_the_rae2822(command, rae):
     rebuilt = np.array([cst["upper"], cst["lower"]]) @ class_shapes(STATIONS, 12).T
     assert np.abs(rebuilt - found.ordinates).max() == pytest.approx(cst["max_error"], abs=1e-6)
     assert cst["max_error"] < 2e-4
+    images = re.findall(r"svg\+xml;base64,([^\"]+)", Path("run/report.html").read_text())
+    assert sum(b"<!-- target -->" in base64.b64decode(image) for image in images) == 1
 
 
 def test_the_other_examples_read():

@@ -33,6 +33,7 @@ def page_of(result: DesignResult) -> Page:
         ],
         off_design=result.off_design,
         design=result.design_node,
+        targets={n: cp for n, cp in enumerate(problem.targets) if cp.any()},
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 
 import numpy as np
@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from omsurrogate.analysis.off_design import OffDesign
 from omsurrogate.analysis.point import Analysis
+from omsurrogate.arrays import Array
 from omsurrogate.cfd.field import Field
 from omsurrogate.cfd.flow import Flow
 from omsurrogate.cfd.transition import transition_clause
@@ -38,6 +39,8 @@ class Page:
         Its label, and the unit that it is shown in.
     off_design
         The two sections around the flow that is number ``design`` among the ``flows``.
+    targets
+        The Cp that an inverse design sought, by the numbers of the ``flows``.
     """
 
     title: str
@@ -51,6 +54,7 @@ class Page:
     remarks: list[str]
     off_design: OffDesign | None = None
     design: int = 0
+    targets: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, outcome: Outcome, title: str, model: Model) -> Page:
@@ -127,11 +131,10 @@ class Page:
             name, *pair = self.flows[number]
             name = f"point {number + 1} ({name})" if len(self.flows) > 1 else name
             curves = dict(zip(("baseline", "optimized"), pair, strict=True))
-            yield f"Surface flow at {name}", _data_url(plots.surface_figure(curves), "svg")
+            surface = plots.surface_figure(curves, self.targets.get(number))
+            yield f"Surface flow at {name}", _data_url(surface, "svg")
             fields = {
-                label: field
-                for label, found in curves.items()
-                if (field := Field.of(found.solution))
+                label: one for label, found in curves.items() if (one := Field.of(found.solution))
             }
             if fields:
                 yield f"Mach number at {name}", _data_url(plots.mach_figure(fields), "png")

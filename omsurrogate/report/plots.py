@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from omsurrogate.analysis.point import Analysis
+from omsurrogate.arrays import Array
 from omsurrogate.cfd.field import Field
 from omsurrogate.cfd.variables import CP_STATIONS, CP_X
 from omsurrogate.cfd.wall import sonic_cp
@@ -57,10 +58,12 @@ def pressure_figure(curves: Mapping[str, Analysis]) -> Figure:
     return figure
 
 
-def surface_figure(curves: Mapping[str, Analysis]) -> Figure:
-    """As `pressure_figure`, with Cf beside it if all of the analyses have that."""
+def surface_figure(curves: Mapping[str, Analysis], target: Array | None = None) -> Figure:
+    """As `pressure_figure`, with any ``target`` Cp, and with Cf if all the analyses have that."""
     has_friction = all(found.output("cf") is not None for found in curves.values())
     figure, (pressure, *friction) = panels(1 + has_friction, 4)
+    if target is not None:
+        pressure.plot(CP_X, target, "o", color="black", markersize=1.5, zorder=3, label="target")
     _pressure(labelled(pressure, "x/c", "Cp"), curves)
     for axes in friction:
         labelled(axes, "x/c", "Cf, thousandths").axhline(0, color="black", linewidth=0.5)
