@@ -98,6 +98,12 @@ def test_point_numbers_are_not_x_for_a_section_far_from_the_origin():
     assert np.array_equal(load(text).coords, placed)
 
 
+@pytest.mark.parametrize("columns", ["x,y", "X/c\tY/c", '"x (mm)";"z (mm)"', "x [m]  y [m]"])
+def test_the_names_of_the_columns_are_not_the_name_of_the_section(columns):
+    assert load(f"{columns}\n" + rows(LOOP)).name == "section"
+    assert load(f"X 29\n{columns}\n" + rows(LOOP)).name == "X 29"
+
+
 def test_openvsps_symmetry_flag_mirrors_the_surface():
     loop = naca_points("naca0012", 20).round(6)
     text = "DEMO GEOM AIRFOIL FILE\r\nfin\r\n1\tSym Flag\r\n21\tNum Pnts Upper\r\n"

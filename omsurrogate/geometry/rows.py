@@ -16,6 +16,7 @@ _UNIT = re.compile(r"(?<=[\d.]) ?(mm|cm|m|in|ft|%)(?![^\s,;|\"'])", re.IGNORECAS
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _NO_VALUE = re.compile(r"n/?a|null|none|\?+|\*+", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\.{2,}|-{2,}")  # stands for a missing ordinate in old tables
+_COLUMN = re.compile(r"[xyz](/c|_?(u|l|upper|lower))?|\[?(mm|cm|m|in|ft|%|-)]?", re.IGNORECASE)
 _OTHER_CURVE = re.compile(r"^\W*(camber|chord|mean) ?line\W*$", re.IGNORECASE)
 
 
@@ -68,7 +69,7 @@ def read_listing(text: str) -> Listing:
                 suspect = suspect or (number, line)
             if not listing.rows:
                 headings.add(line.strip())
-                if len(values) < len(fields):
+                if len(values) < len(fields) and not all(map(_COLUMN.fullmatch, fields)):
                     listing.title = listing.title or " ".join(line.strip("#,; \t").split())
             elif line.strip() not in headings and re.search(r"\w", line):
                 listing.labels[number] = line
