@@ -1,15 +1,16 @@
 """Transition in the solver and in the model, beside wind tunnels, XFOIL and NeuralFoil.
 
-    python benchmarks/transition.py FOLDER [solver] [cost] [model]
+    python benchmarks/transition.py FOLDER [solver] [cost] [model] [turbines]
 
 The first part takes about five minutes, and each of the others one.
 
 It needs `xfoil` on the PATH, and `pip install neuralfoil`, which also brings the coordinates. The
 folder holds the tunnels' tables, whose sources docs/transition.md gives:
 
-    naca_tr824/smooth_drag.csv     uiuc_file, reynolds, cl, cd
-    nlf0416/drag.csv               cl, cd
-    naca0012/harris_drag_rise.csv  reynolds, transition, mach, cd
+    naca_tr824/smooth_drag.csv       uiuc_file, reynolds, cl, cd
+    nlf0416/drag.csv                 cl, cd
+    naca0012/harris_drag_rise.csv    reynolds, transition, mach, cd
+    turbines/du00w212.csv, s809.csv  cl, cd; each beside its coordinates, as NAME.dat
 
 Report 824's sections are tuning and test sections by turns, in the order of their names. Only the
 test sections are scored, each at six points drawn at random.
@@ -40,7 +41,8 @@ from omsurrogate.surrogate.metrics import evaluate
 
 ATTACHED = 0.012  # the most drag that a tunnel's point may have
 EACH, TIMED = 6, 30
-MODEL = load_model()
+TURBINES = {"du00w212": 3e6, "s809": 1e6}  # Reynolds numbers
+MODEL, SOLVER = load_model(), Builtin(timeout=20)
 
 
 class Point(NamedTuple):
@@ -64,6 +66,11 @@ def report_824(folder: Path) -> Iterator[Point]:
         )
         for row in random.choice([row for row in table if row["uiuc_file"] == name], EACH, False):
             yield Point(airfoil, 0.15, *(float(row[key]) for key in ("reynolds", "cl", "cd")))
+
+
+def polar(section: str, reynolds: float, table: Path) -> list[Point]:
+    airfoil = Airfoil.load(section)
+    return [Point(airfoil, 0.1, reynolds, float(r["cl"]), float(r["cd"])) for r in rows(table)]
 
 
 def neuralfoil_drag(point: Point) -> float:
@@ -124,26 +131,32 @@ def against_the_solver() -> dict[str, float]:
 
 
 def in_tunnels(folder: Path, solver: Builtin | None) -> dict[str, dict[str, float]]:
-    nlf, naca = Airfoil.load("nlf416"), Airfoil.load("naca0012")
-    polar = [
-        Point(nlf, 0.1, 4e6, float(r["cl"]), float(r["cd"]))
-        for r in rows(folder / "nlf0416/drag.csv")
-    ]
+    nlf, naca = polar("nlf416", 4e6, folder / "nlf0416/drag.csv"), Airfoil.load("naca0012")
     sweep = [
         Point(naca, float(row["mach"]), float(row["reynolds"]), 0.0, float(row["cd"]))
         for row in rows(folder / "naca0012/harris_drag_rise.csv")
         if row["transition"] == "free"
     ]
-    tunnels = {"report_824": list(report_824(folder)), "nlf416": polar, "harris": sweep}
+    tunnels = {"report_824": list(report_824(folder)), "nlf416": nlf, "harris": sweep}
     return {name: score(points, solver, points is not sweep) for name, points in tunnels.items()}
+
+
+def turbines(folder: Path) -> dict[str, dict[str, float]]:
+    found = {}
+    for name, reynolds in TURBINES.items():
+        points = polar(str(folder / f"{name}.dat"), reynolds, folder / f"{name}.csv")
+        found[f"{name}_solver"] = score(points, SOLVER, True)
+        found[f"{name}_model"] = score(points, None, True)
+    return found
 
 
 if __name__ == "__main__":
     tables = Path(sys.argv[1])
     parts = {
-        "solver": lambda: in_tunnels(tables, Builtin(timeout=20)),
+        "solver": lambda: in_tunnels(tables, SOLVER),
         "cost": cost,
         "model": lambda: in_tunnels(tables, None) | {"test": against_the_solver()},
+        "turbines": lambda: turbines(tables / "turbines"),
     }
     for part in sys.argv[2:] or parts:
         record(f"transition_{part}", parts[part]())
