@@ -251,7 +251,9 @@ def test_each_node_of_a_rans_component_has_its_own_transition(nlf):
     assert prob["xtr_upper"][1] == pytest.approx(0.05)
 
 
-def test_an_onset_that_draws_itself_forward_in_nearly_sonic_flow_comes_to_rest(rae):
-    """Newton's method alone circles here."""
-    found = trim(Builtin(), rae, Flow(0.715, 1.2215, 1.2e7, "free"), 0.55)
-    assert (found.cl, found.cd, found.xtr_upper) == pytest.approx((0.55, 59e-4, 0.28), rel=0.01)
+def test_drag_has_no_jump_where_an_onset_moves_through_nearly_sonic_flow(rae):
+    """An onset that drew itself forward would add ten counts between two of these lifts."""
+    flow = Flow(0.715, 1.0, 1.2e7, "free")
+    found = [trim(Builtin(), rae, flow, cl) for cl in np.linspace(0.45, 0.6, 7)]
+    assert found[0].xtr_upper - found[-1].xtr_upper > 0.1
+    assert np.abs(np.diff([one.cd for one in found])).max() < 4e-4

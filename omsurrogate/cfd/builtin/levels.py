@@ -12,15 +12,7 @@ from functools import cached_property
 import torch
 
 from omsurrogate.cfd.builtin.equations import Equations, Iterate
-from omsurrogate.cfd.builtin.newton import (
-    FINAL,
-    FIRST_TIME_STEP,
-    NEAR_TIME_STEP,
-    ROUGH,
-    Goal,
-    converge,
-)
-from omsurrogate.cfd.builtin.relaxation import relaxed
+from omsurrogate.cfd.builtin.newton import FINAL, ROUGH, Goal, converge
 from omsurrogate.cfd.builtin.run import Run
 from omsurrogate.cfd.builtin.starts import carried_over, first_guess
 from omsurrogate.cfd.builtin.transition import TransitionalEquations
@@ -31,6 +23,8 @@ from omsurrogate.errors import Failure
 from omsurrogate.geometry.section import Section
 
 START_LEVELS = (1 / 4, 2 / 5, 2 / 3, 1, 3 / 2, 9 / 4)  # as shares of the standard mesh's cells
+FIRST_TIME_STEP = 2.0  # from the free stream
+NEAR_TIME_STEP = 500.0  # from another flow
 LIFT_ERROR = 0.02  # of the standard mesh; a coarser one is not asked for a lift more closely
 LIFT_STEPS = 25  # to hold a lift on one mesh; a flow that needs more is near stall
 POLISHED = FINAL._replace(norm=3e-10, most_steps=8)
@@ -102,12 +96,7 @@ class Levels:
                 return None
             before, time_step = equations, NEAR_TIME_STEP
         goal = FINAL if cl is None else FINAL._replace(most_steps=LIFT_STEPS)
-        start = carried_over(at, before, final)
-        found = self.warm(start, cl, goal)
-        if found or not isinstance(final, TransitionalEquations) or self._steps_left is not None:
-            return found
-        near = relaxed(final, start, cl, self.run)
-        return self.warm(near, cl, goal) if near else None
+        return self.warm(carried_over(at, before, final), cl, goal)
 
     def warm(
         self, start: Iterate, cl: float | None = None, goal: Goal | None = None

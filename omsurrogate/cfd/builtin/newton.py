@@ -49,8 +49,6 @@ FINAL = Goal(
 ROUGH = Goal(norm=1e-2, cl=1e-2, cd=5e-4, least_slope=0.06, most_separation=0.1, most_steps=20)
 """For a flow on a coarser mesh, which only starts another."""
 
-FIRST_TIME_STEP = 2.0  # from the free stream
-NEAR_TIME_STEP = 500.0  # from another flow
 NEWTON_LIKE = 100.0  # the least time step with which a step goes nearly all the way
 HALVE_ABOVE, REJECT_ABOVE = 1.5, 3.0  # times the residual before the step
 MOST_REACH, PATIENCE = 30.0, 6

@@ -8,8 +8,7 @@ The wall's nodes are about evenly spread in their `place_of`, which is negative 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -49,21 +48,11 @@ class TransitionalEquations(Equations):
         width = SMOOTHING * len(self._lines)
         self._filter = gaussian_filter1d(np.eye(len(self._lines)), width, 0, mode="nearest")
         self._line_at = self.layout.copied[: self.layout.width]
-        self._held: Array | None = None
 
     def residual(self, at: Iterate, compact: bool = False) -> Array:
         if not compact:
-            self.produce(self.metrics, self.onsets(at) if self._held is None else self._held)
+            self.produce(self.metrics, self.onsets(at))
         return super().residual(at, compact)
-
-    @contextmanager
-    def holding(self, onsets: Array) -> Iterator[None]:
-        """Have the residual take these in place of the flow's own."""
-        self._held = onsets
-        try:
-            yield
-        finally:
-            self._held = None
 
     def onsets(self, at: Iterate) -> Array:
         """Their places: the upper one, and the lower one with its sign turned."""
