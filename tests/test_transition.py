@@ -23,6 +23,7 @@ from omsurrogate import (
     load_model,
     trim,
 )
+from omsurrogate.cfd.builtin import levels
 from omsurrogate.cfd.builtin.kernels.laminar import RAMP, onset
 from omsurrogate.data.plan import read_plan
 from omsurrogate.data.store import read_cases
@@ -125,7 +126,9 @@ def test_a_trip_acts_only_ahead_of_the_free_onset_and_on_its_own_surface(nlf):
 @pytest.mark.parametrize(
     "name, flow", [("nlf416", FREE), ("rae2822", Flow(0.7, 1, 6e6, "free", 7))]
 )
-def test_the_adjoint_follows_the_onsets(name, flow):
+def test_the_adjoint_follows_the_onsets(name, flow, monkeypatch):
+    """The drags differ by a hundredth of a count, so the flows are converged further than usual."""
+    monkeypatch.setattr(levels, "FINAL", levels.FINAL._replace(norm=levels.POLISHED.norm))
     airfoil = Airfoil.load(name)
     bump = 1e-5 * np.outer(np.sin(3 * np.pi * airfoil.coords[:, 0]), [0, 1])
     steps = {"mach": 1e-4, "alpha": 1e-2 if flow.mach < 0.5 else 2e-3, "reynolds": -1e4}
