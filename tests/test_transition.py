@@ -255,7 +255,7 @@ def test_each_node_of_a_rans_component_has_its_own_transition(nlf):
 
 
 def test_drag_has_no_jump_where_an_onset_moves_through_nearly_sonic_flow(rae):
-    """An onset that drew itself forward would add ten counts between two of these lifts."""
+    """An onset that drew itself forward would add five counts between two of these lifts."""
     flow = Flow(0.715, 1.0, 1.2e7, "free")
     found = [trim(Builtin(), rae, flow, cl) for cl in np.linspace(0.45, 0.6, 7)]
     assert found[0].xtr_upper - found[-1].xtr_upper > 0.1
